@@ -1,0 +1,183 @@
+"""Hydrological scores. Arguments are keyword-only; xarray in, xarray out.
+
+A score is taken over `dim`: `"time"` gives one per gauge (and lead), `("time", "node")` pools the
+gauges. Missing observations are skipped, and `pairs` counts what was used. A missing prediction
+for an observed value gives the worst score, an infinity, which no later mean can drop. A constant
+record has no NSE or KGE: they are NaN, with a warning.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import xarray as xr
+
+from hydrolib.sums import Dims, pair_sums
+
+Edges = Sequence[tuple[int, int]]
+_TIE = 1e-5  # flows this close are equal: forecasts pass through single precision
+
+
+def pairs(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """The number of observed values that a score rests on."""
+    return pair_sums(obs=obs, sim=sim, dim=dim, terms=())["count"].astype(int).drop_vars("offset")
+
+
+def nse(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """Nash-Sutcliffe efficiency, 1 - Σ(sim - obs)² / Σ(obs - mean obs)²."""
+    terms = ("obs", "obs_squared", "squared")
+    return from_sums("nse", pair_sums(obs=obs, sim=sim, dim=dim, terms=terms))
+
+
+def kge(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """Kling-Gupta efficiency, 1 - √((r - 1)² + (α - 1)² + (β - 1)²); see `kge_parts`."""
+    return kge_parts(obs=obs, sim=sim, dim=dim)["kge"]
+
+
+def kge_parts(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.Dataset:
+    """KGE with its correlation `r`, ratio of deviations `alpha` and ratio of means `beta`.
+
+    A constant prediction has r = 0, so that the observed mean scores 1 - √2.
+    """
+    terms = ("obs", "obs_squared", "error", "squared", "cross")
+    return _kge_parts(pair_sums(obs=obs, sim=sim, dim=dim, terms=terms)).drop_vars("offset")
+
+
+def rmse(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """Root mean square error, in the units of the series."""
+    return from_sums("rmse", pair_sums(obs=obs, sim=sim, dim=dim, terms=("squared",)))
+
+
+def mae(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """Mean absolute error, in the units of the series."""
+    return from_sums("mae", pair_sums(obs=obs, sim=sim, dim=dim, terms=("absolute",)))
+
+
+def floods(obs: xr.DataArray, train: xr.DataArray) -> xr.DataArray:
+    """The observations above each gauge's 90th percentile in training; NaN elsewhere."""
+    return obs.where(obs > train.quantile(0.9, "time").drop_vars("quantile"))
+
+
+def low_flows(obs: xr.DataArray, train: xr.DataArray) -> xr.DataArray:
+    """The observations below each gauge's 10th percentile in training; NaN elsewhere."""
+    return obs.where(obs < train.quantile(0.1, "time").drop_vars("quantile"))
+
+
+def peaks(obs: xr.DataArray) -> xr.DataArray:
+    """Each gauge's highest 5% of observations; NaN elsewhere."""
+    return obs.where(obs >= obs.quantile(0.95, "time").drop_vars("quantile"))
+
+
+def flood_nse(
+    *, obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, dim: Dims = "time"
+) -> xr.DataArray:
+    """NSE on `floods`, against their own mean. `train` is the training period's observations."""
+    return nse(obs=floods(obs, train), sim=sim, dim=dim)
+
+
+def low_flow_nse(
+    *, obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, dim: Dims = "time"
+) -> xr.DataArray:
+    """NSE on `low_flows`, against their own mean. NaN where a tenth of training was dry."""
+    return nse(obs=low_flows(obs, train), sim=sim, dim=dim)
+
+
+def log_nse(
+    *, obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, dim: Dims = "time"
+) -> xr.DataArray:
+    """NSE of log(flow + 1% of the training mean).
+
+    Zero flows are fine and negative ones count as zero. A gauge that was always dry gives NaN.
+    """
+    mean = train.mean("time")
+    floor = 0.01 * mean.where(mean > 0)
+    obs, sim = (xr.apply_ufunc(np.log, flow.clip(min=0) + floor) for flow in (obs, sim))
+    return nse(obs=obs, sim=sim, dim=dim)
+
+
+def low_flow_nmae(
+    *, obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, dim: Dims = "time"
+) -> xr.DataArray:
+    """MAE on `low_flows`, as a fraction of each gauge's mean low flow in training."""
+    typical = low_flows(train, train).mean("time")
+    typical = typical.where(typical > 0)
+    return mae(obs=low_flows(obs, train) / typical, sim=sim / typical, dim=dim)
+
+
+def peak_mae(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """MAE on `peaks`."""
+    return mae(obs=peaks(obs), sim=sim, dim=dim)
+
+
+def dvr(*, sim: xr.DataArray, edges: Edges, dim: Dims = ("time", "edge")) -> xr.DataArray:
+    """Directed violation rate: how often the forecast downstream is below the one upstream.
+
+    `edges` are (upstream, downstream) positions along `node`. `dim="time"` gives one per edge.
+    """
+    return from_sums("dvr", ordering_sums(obs=sim, sim=sim, edges=edges, dim=dim))
+
+
+def mbr(
+    *, obs: xr.DataArray, sim: xr.DataArray, edges: Edges, dim: Dims = ("time", "edge")
+) -> xr.DataArray:
+    """Monotonic deficit ratio: forecast flow lost along edges, over observed downstream flow."""
+    return from_sums("mbr", ordering_sums(obs=obs, sim=sim, edges=edges, dim=dim))
+
+
+def ordering_sums(*, obs: xr.DataArray, sim: xr.DataArray, edges: Edges, dim: Dims) -> xr.Dataset:
+    """The sums behind `dvr` and `mbr`. A missing prediction counts as a violation."""
+    obs, sim = xr.align(obs, sim, join="left", copy=False)
+    source, target = (
+        xr.DataArray(ends, dims="edge") for ends in np.array(edges, int).reshape(-1, 2).T
+    )
+    obs, sim = (
+        flow.drop_vars("node", errors="ignore").reset_coords(drop=True) for flow in (obs, sim)
+    )
+    upstream, flow = sim.isel(node=source), obs.isel(node=target)
+    deficit = (upstream - sim.isel(node=target)).clip(min=0).fillna(np.inf).astype(float)
+    terms = {
+        "edge_count": xr.ones_like(deficit),
+        "violations": ~(deficit <= _TIE * abs(upstream)),
+        "deficit": deficit.where(flow.notnull(), 0),
+        "downstream": flow,
+    }
+    return xr.Dataset(terms).sum(dim)
+
+
+def from_sums(metric: str, sums: xr.Dataset) -> xr.DataArray:
+    """Compute `nse`, `kge`, `rmse`, `mae`, `dvr` or `mbr` from its sums."""
+    return _FORMULAS[metric](sums).drop_vars("offset", errors="ignore").rename(metric)
+
+
+def _variation(sums: xr.Dataset) -> xr.DataArray:
+    """Σ(obs - mean obs)², NaN where there is none."""
+    variation = sums["obs_squared"] - sums["obs"] ** 2 / sums["count"]
+    varies = variation > 1e-12 * sums["obs_squared"]
+    if not varies.all():
+        message = "A record is constant or empty, so its NSE and KGE are NaN."
+        warnings.warn(message, RuntimeWarning, stacklevel=5)
+    return variation.where(varies)
+
+
+def _kge_parts(sums: xr.Dataset) -> xr.Dataset:
+    count, error, variation = sums["count"], sums["error"], _variation(sums)
+    with_error = sums["cross"] - sums["obs"] * error / count
+    simulated = variation + 2 * with_error + sums["squared"] - error**2 / count
+    flat = simulated <= 1e-12 * (variation + sums["squared"])
+    r = ((variation + with_error) / (variation * simulated) ** 0.5).where(~flat, 0)
+    alpha = (simulated.where(~flat, 0) / variation) ** 0.5
+    total = sums["obs"] + count * sums["offset"]
+    beta = 1 + error / total.where(total != 0)
+    score = 1 - ((r - 1) ** 2 + (alpha - 1) ** 2 + (beta - 1) ** 2) ** 0.5
+    score = score.where((sums["squared"] != np.inf) | variation.isnull(), -np.inf)
+    return xr.Dataset({"kge": score, "r": r, "alpha": alpha, "beta": beta})
+
+
+_FORMULAS: dict[str, Callable[[xr.Dataset], xr.DataArray]] = {
+    "nse": lambda sums: 1 - sums["squared"] / _variation(sums),
+    "kge": lambda sums: _kge_parts(sums)["kge"],
+    "rmse": lambda sums: (sums["squared"] / sums["count"]) ** 0.5,
+    "mae": lambda sums: sums["absolute"] / sums["count"],
+    "dvr": lambda sums: sums["violations"] / sums["edge_count"],
+    "mbr": lambda sums: sums["deficit"] / (sums["downstream"] + 1e-9),
+}
