@@ -1,0 +1,1 @@
+"""The fit loop, the run store and run summaries."""

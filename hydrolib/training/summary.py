@@ -1,0 +1,159 @@
+"""Run summaries: what pages need from a set of runs, small enough to commit.
+
+A summary holds scores, error sums per gauge, lead and time block, learning curves and provenance.
+It holds no observations; the sums that need them are taken from the data set again.
+"""
+
+import json
+import math
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import xarray as xr
+
+from hydrolib import metrics
+from hydrolib.data.graphs import Edges
+from hydrolib.sums import pair_sums
+from hydrolib.training.member import Progress
+from hydrolib.training.store import Fit
+
+#: Runs by name, each with one fit for every seed.
+Fits = Mapping[str, Sequence[Fit]]
+ERROR_TERMS = ["absolute", "squared", "error", "cross", "violations", "deficit"]
+SHORTEST_BLOCK, MOST_BLOCKS = 60, 40
+
+
+def forecasts(fits: Sequence[Fit], origins: range, leads: Sequence[int]) -> xr.DataArray:
+    """Several fits' forecasts as (run, time, lead, node)."""
+    return xr.concat([fit.forecast(origins).sel(lead=list(leads)) for fit in fits], "run")
+
+
+def block_width(origins: int) -> int:
+    """The origins in one time block: long enough that blocks are close to independent."""
+    return math.ceil(origins / np.clip(origins // SHORTEST_BLOCK, 1, MOST_BLOCKS))
+
+
+def block_sums(
+    obs: xr.DataArray,
+    sim: xr.DataArray,
+    train: xr.DataArray,
+    edges: Edges,
+    width: int,
+    regimes: bool = True,
+) -> xr.Dataset:
+    """The sums behind every score, for each `width` origins and each flow regime."""
+    subsets = {"all": obs}
+    if regimes:
+        subsets |= {
+            "flood": metrics.floods(obs, train),
+            "low": metrics.low_flows(obs, train),
+            "peak": metrics.peaks(obs),
+        }
+    by_regime = xr.concat(list(subsets.values()), "regime").assign_coords(regime=list(subsets))
+    sums = pair_sums(
+        obs=by_regime.expand_dims("one", -1), sim=sim, dim="one", offset=xr.DataArray(0.0)
+    )
+    sums = sums.merge(metrics.ordering_sums(obs=obs, sim=sim, edges=edges, dim="edge"))
+    sums = sums.drop_vars(["time", "offset"]).coarsen(time=width, boundary="pad").reduce(np.nansum)
+    return sums.rename(time="block").assign_coords(offset=0.0)
+
+
+def summarise(
+    fits: Fits,
+    origins: range,
+    leads: Sequence[int],
+    edges: Edges,
+    detailed: Collection[str] = (),
+) -> xr.Dataset:
+    """Summarise runs on one data set at the same `origins`, along a `run` dimension.
+
+    All get the block sums for NSE, RMSE and MAE; the names in `detailed` get those for every score.
+    """
+    problem = next(iter(fits.values()))[0].run.problem
+    obs = problem.observed(origins).sel(lead=list(leads))
+    train, width = problem.training.series.reset_coords(drop=True), block_width(len(origins))
+    parts = []
+    for name, seeds in fits.items():
+        sim = forecasts(seeds, origins, leads)
+        sums = block_sums(obs, sim, train, edges, width, name in detailed)
+        kept = sums[ERROR_TERMS if name in detailed else ERROR_TERMS[:2]].drop_vars("offset")
+        part = xr.merge([kept.astype("float32"), scores(obs, sim, train, edges), _histories(seeds)])
+        parts.append(part.assign_coords(name=("run", [name] * len(seeds))))
+    summary = xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
+    return summary.assign_attrs(
+        dataset=problem.dataset.attrs["name"],
+        length=problem.dataset.sizes["time"],
+        problem=json.dumps(problem.settings),
+        origins=[origins.start, origins.stop],
+        edges=json.dumps(edges),
+    )
+
+
+def scores(obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, edges: Edges) -> xr.Dataset:
+    """Every score over the whole period: `score` per gauge, and `pooled` over all gauges."""
+    # A gauge may see no flood or low flow in the period; its score is then NaN, and pages say so.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A record is constant or empty")
+        by_gauge = metrics.kge_parts(obs=obs, sim=sim).assign(
+            {
+                metric.__name__: metric(obs=obs, sim=sim)
+                for metric in (metrics.nse, metrics.rmse, metrics.mae, metrics.peak_mae)
+            }
+            | {
+                metric.__name__: metric(obs=obs, sim=sim, train=train)
+                for metric in (
+                    metrics.flood_nse,
+                    metrics.low_flow_nse,
+                    metrics.log_nse,
+                    metrics.low_flow_nmae,
+                )
+            }
+        )
+    gauges = ("time", "node")
+    pooled = metrics.kge_parts(obs=obs, sim=sim, dim=gauges).assign(
+        nse=metrics.nse(obs=obs, sim=sim, dim=gauges),
+        mae=metrics.mae(obs=obs, sim=sim, dim=gauges),
+        dvr=metrics.dvr(sim=sim, edges=edges),
+        mbr=metrics.mbr(obs=obs, sim=sim, edges=edges),
+    )
+    return xr.Dataset(
+        {
+            "score": by_gauge.to_dataarray("metric").astype("float32"),
+            "pooled": pooled.to_dataarray("pooled_metric"),
+        }
+    )
+
+
+def still_improving(progress: Progress) -> bool:
+    """Whether the budget ran out with validation loss at its lowest, and down over 1%, in the
+    last tenth of the steps."""
+    if progress.status != "finished" or "validation" not in progress.curves:
+        return False
+    loss = np.array(progress.curves["validation"])
+    late = np.array(progress.curves["step"]) > 0.9 * progress.step
+    return bool(late.all() or loss[late].min() < 0.99 * loss[~late].min())
+
+
+def _histories(fits: Sequence[Fit]) -> xr.Dataset:
+    rows = []
+    for fit in fits:
+        progress, recipe = fit.progress, fit.run.recipe
+        facts = {
+            "key": fit.run.key,
+            "seed": fit.run.seed,
+            "status": progress.status,
+            "improving": still_improving(progress),
+            "steps": progress.step,
+            "best_step": progress.best_step or progress.step,
+            "seconds": progress.seconds,
+            "learning_rate": recipe.learning_rate if recipe else np.nan,
+            "settings": json.dumps({k: v for k, v in fit.run.settings.items() if k != "edges"}),
+        } | {name: fit.record[name] for name in ("commit", "device", "made")}
+        curves = {
+            f"curve_{name}": ("check", np.array(values, "float32"))
+            for name, values in progress.curves.items()
+        }
+        checks = np.arange(len(progress.curves.get("step", [])))
+        rows.append(xr.Dataset(facts | curves, {"check": checks}))
+    return xr.concat(rows, "run", join="outer", data_vars="all")
