@@ -1,0 +1,77 @@
+"""The experiments behind the paper's own tables and figures, and ours on training budget."""
+
+from dataclasses import replace
+
+import xarray as xr
+
+from hydrolib.models.routing_ridge import RoutingRidge
+from hydrolib.studies.pi_dlgnr import diagnostics
+from hydrolib.studies.pi_dlgnr.protocols import MODELS, PAIR, Protocols, inferred_edges
+from hydrolib.studies.pi_dlgnr.settings import NEURAL
+from hydrolib.studies.study import Part
+from hydrolib.training.runs import Run
+
+#: Persistence is drawn too, but its forecasts are observations and so are not recorded.
+DRAWN = ("CNN", "Random Forest", "HCGCN", "VAR-Ridge", "PI-DLGNR")
+REPLICATED = ("Persistence", "CNN", "Random Forest", "LSTM", "GRU", "HCGCN", *PAIR)
+
+
+def original(protocols: Protocols) -> Part:
+    """Tables 3-4 and Figures 4-11 and 15."""
+    fits = protocols.original(protocols.main)
+    return {
+        "original": protocols.summary(fits, detailed=PAIR),
+        "original_bootstrap": diagnostics.paper_bootstrap(fits, protocols.settings.replicates),
+        "audit": diagnostics.boundary_audit(fits),
+        "correction": diagnostics.correction_size(fits),
+        "kernels": diagnostics.kernels(fits["PI-DLGNR"]),
+        "series": diagnostics.drawn_series(fits, DRAWN),
+    }
+
+
+def selected(protocols: Protocols) -> Part:
+    """All eleven models, chosen on validation."""
+    fits = protocols.selected(protocols.validated[protocols.main])
+    return {
+        "selected": protocols.summary(fits, detailed=PAIR),
+        "selected_bootstrap": diagnostics.paper_bootstrap(fits, protocols.settings.replicates),
+    }
+
+
+def converged(protocols: Protocols) -> Part:
+    """The original settings with only the budget lifted; on the other basins, for the GRU."""
+
+    def summary(basin: str, names: tuple[str, ...]) -> xr.Dataset:
+        problem, recipe = protocols.validated[basin], protocols.settings.converged
+        runs = {name: protocols.run(name, problem, recipe) for name in names}
+        return protocols.summary(protocols.train(runs))
+
+    everything = tuple(name for name in MODELS if name in (*NEURAL, "VAR-Ridge"))
+    return {"converged": summary(protocols.main, everything)} | {
+        f"converged_{basin}": summary(basin, ("GRU", "PI-DLGNR")) for basin in protocols.others
+    }
+
+
+def ablation(protocols: Protocols) -> Part:
+    """Table 5, with V4 both as intended and with the look-ahead that the paper admits."""
+    problem = protocols.plain[protocols.main]
+    routed = {"edges": inferred_edges(problem)}
+    runs = {
+        "V1": protocols.run("PI-DLGNR", problem),
+        "V2": protocols.run("VAR-Ridge", problem),
+        "V3": Run(problem, RoutingRidge),
+        "V4": Run(problem, RoutingRidge, routed | {"age": 0}),
+        "V4 with look-ahead": Run(replace(problem, peek=1), RoutingRidge, routed | {"age": -1}),
+        "V5": Run(problem, RoutingRidge, routed),
+        "V6": Run(problem, RoutingRidge, routed | {"regimes": True}),
+        "V7": Run(problem, RoutingRidge, routed | {"regimes": True, "ordered": True}),
+    }
+    return {"ablation": protocols.summary(protocols.train(runs))}
+
+
+def other_basins(protocols: Protocols) -> Part:
+    """Figure 14: independent retraining, with the VAR-Ridge that the paper leaves out there."""
+    return {
+        f"original_{basin}": protocols.summary(protocols.original(basin, REPLICATED))
+        for basin in protocols.others
+    }
