@@ -47,7 +47,11 @@ def river_dataset(
     attributes = stations.drop(columns="downstream").loc[order]
     dataset = xr.Dataset(
         {
-            variable: (("time", "node"), series[order].to_numpy(float), {"units": units}),
+            variable: (
+                ("time", "node"),
+                series[order].to_numpy(float, copy=True),
+                {"units": units},
+            ),
             "edge_source": ("edge", edges[:, 0]),
             "edge_target": ("edge", edges[:, 1]),
         },

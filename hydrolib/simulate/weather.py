@@ -33,7 +33,7 @@ def random_weather(time: pd.DatetimeIndex, positions: np.ndarray, seed: int) -> 
         return lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks, axis=0)
 
     hour = time.hour.to_numpy()[:, None]
-    summer = -np.cos(2 * np.pi * (time.dayofyear.to_numpy()[:, None] + hour / 24 - 20) / 365.25)
+    summer = -np.cos(2 * np.pi * (time.day_of_year.to_numpy()[:, None] + hour / 24 - 20) / 365.25)
     afternoon = np.cos(2 * np.pi * (hour - 15) / 24) if step < 1 else 0
     height = (positions[:, 0].max() - positions[:, 0]) / max(np.ptp(positions[:, 0]), 1)
     temperature = 11 - 6 * height + 11 * summer + 4 * afternoon + 3 * anomaly(4)

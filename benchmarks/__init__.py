@@ -1,0 +1,1 @@
+"""Timings, each as a ratio to a baseline that does the same work in the same run."""

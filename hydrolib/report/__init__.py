@@ -1,0 +1,1 @@
+"""From summaries to claims, tables, figures and the site."""

@@ -1,0 +1,73 @@
+"""`hydrolib reproduce`: train, execute, render, and perhaps publish."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hydrolib import studies
+from hydrolib.errors import HydrolibError
+from hydrolib.files import IN_CHECKOUT, SOURCES
+from hydrolib.report import notebooks, site
+
+
+def reproduce(
+    chapters: Sequence[str] | None = None,
+    profile: str | None = None,
+    data: str | None = None,
+    out: Path = Path("_build"),
+    *,
+    device: str = "auto",
+    recorded: bool = False,
+    publish: bool = False,
+    log: Callable[[str], None] = lambda message: None,
+) -> Path:
+    """Re-execute chapters into `out` and return the site's front page.
+
+    Chapters that are not named appear as published. The defaults are `quick` and `simulated` or,
+    with `recorded`, whatever was published.
+    """
+    plans = []
+    for study in studies.chosen(chapters):
+        default_profile, default_data = study.published() if recorded else ("quick", "simulated")
+        plans.append((study, profile or default_profile, data or default_data))
+        for notebook in notebooks.sources(study.name):
+            notebooks.check_pair(notebook)
+    if publish and not IN_CHECKOUT:
+        raise HydrolibError("--publish needs a checkout of the project, not an installed wheel.")
+    if publish and any(profile == "quick" or data == "simulated" for _, profile, data in plans):
+        raise HydrolibError("Quick or simulated runs give no verdicts, so they are not published.")
+
+    source = site.stage(out)
+    book = source / "book"
+    for study, profile, data in plans:
+        results = study.results(profile, data, recorded=recorded, device=device, log=log)
+        summaries = book / "results" / study.name / "summaries"
+        shutil.rmtree(summaries.parent, ignore_errors=True)
+        summaries.mkdir(parents=True)
+        for part, file in results.files.items():
+            shutil.copyfile(file, summaries / f"{part}.nc")
+        (book / "chapters").mkdir(exist_ok=True)
+        for notebook in notebooks.sources(study.name):
+            log(f"{study.name}: executing {notebook.name}")
+            target, tables = book / "chapters" / notebook.name, book / "results"
+            notebooks.execute(
+                notebook, target, tables, profile=profile, data=data, recorded=recorded
+            )
+    log("rendering the site")
+    front_page = site.render(source)
+    if publish:
+        for study, _, _ in plans:
+            _publish(book, study.name)
+    return front_page
+
+
+def _publish(book: Path, chapter: str) -> None:
+    record, new = SOURCES / "book" / "results" / chapter, book / "results" / chapter
+    shutil.copytree(new, record, dirs_exist_ok=True)
+    for file in record.rglob("*.*"):
+        if not (new / file.relative_to(record)).exists():
+            file.unlink()
+    for notebook in notebooks.sources(chapter):
+        shutil.copyfile(
+            book / "chapters" / notebook.name, SOURCES / "book" / "chapters" / notebook.name
+        )

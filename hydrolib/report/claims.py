@@ -1,0 +1,103 @@
+"""Claims, and the rules that turn an interval into a verdict. Nobody types a verdict."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+
+import pandas as pd
+
+from hydrolib.stats import Interval
+
+#: From least to most favourable to the paper, then the one that says nothing.
+VERDICTS = ("contradicted", "inconclusive", "weaker", "supported", "not tested")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Our figure for a claim, beside the paper's, and what follows."""
+
+    reported: float
+    ours: float
+    low: float
+    high: float
+    verdict: str
+    reason: str = ""
+
+    def doubted(self, doubt: str) -> "Finding":
+        """Inconclusive, if there is a `doubt` about the runs."""
+        return replace(self, verdict="inconclusive", reason=doubt) if doubt else self
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One sentence of a paper, in our words, with a finding for each forecast step."""
+
+    id: str
+    source: str
+    claim: str
+    measure: str
+    dataset: str
+    findings: dict[int, Finding]
+
+
+def beats(gain: Interval, reported: float = math.nan) -> Finding:
+    """Judge "A beats B" from A's gain over B, and the claimed gain if the paper gives one."""
+    if gain.low > 0:
+        verdict = "weaker" if gain.high < reported / 2 else "supported"
+    else:
+        verdict = "contradicted" if gain.high < 0 else "inconclusive"
+    return Finding(reported, *gain, verdict)
+
+
+def lies_within(
+    value: Interval, low: float = -math.inf, high: float = math.inf, reported: float = math.nan
+) -> Finding:
+    """Judge "no difference", "insensitive" or "at most" against margins fixed beforehand."""
+    if low <= value.low and value.high <= high:
+        verdict = "supported"
+    else:
+        verdict = "contradicted" if value.high < low or value.low > high else "inconclusive"
+    return Finding(reported, *value, verdict)
+
+
+def for_scale(ours: float, reported: float) -> Finding:
+    """An absolute figure, which only the paper's own data can test."""
+    return Finding(reported, ours, math.nan, math.nan, "not tested", "needs the paper's data")
+
+
+def least_favourable(findings: dict[str, Finding], by_size: bool = False) -> Finding:
+    """Judge a claim about every one of several comparisons, naming the one that decides it.
+
+    Among equal verdicts that is the smallest gain or, `by_size`, the largest difference.
+    """
+
+    def rank(name: str) -> tuple[int, float]:
+        finding = findings[name]
+        return VERDICTS.index(finding.verdict), -abs(finding.ours) if by_size else finding.ours
+
+    name = min(findings, key=rank)
+    return replace(findings[name], reason=findings[name].reason or name)
+
+
+def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFrame:
+    """One row for each claim and step. Quick runs and simulated data give no verdicts."""
+    table = pd.DataFrame(
+        {
+            "id": f"{claim.id}-step-{step}",
+            "source": claim.source,
+            "claim": claim.claim,
+            "measure": claim.measure,
+            "step": step,
+            **asdict(finding),
+            "dataset": claim.dataset,
+            "data": data,
+            "profile": profile,
+        }
+        for claim in claims
+        for step, finding in claim.findings.items()
+    )
+    if profile.startswith("quick"):
+        return table.assign(verdict="not tested", reason="quick profile")
+    if data == "simulated":
+        return table.assign(verdict="not tested", reason="simulated data")
+    return table

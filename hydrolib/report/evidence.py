@@ -1,0 +1,163 @@
+"""Scores, and intervals on their differences, from a run summary and its data set."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+
+import pandas as pd
+import xarray as xr
+
+from hydrolib import metrics, stats
+from hydrolib.data.graphs import Edges
+from hydrolib.data.problem import Problem
+from hydrolib.errors import HydrolibError
+from hydrolib.training.summary import ERROR_TERMS, block_sums, block_width
+
+REPLICATES = 1000
+#: Scores that are another score on one flow regime.
+REGIMES = {
+    "flood_nse": ("nse", "flood"),
+    "low_flow_nse": ("nse", "low"),
+    "peak_mae": ("mae", "peak"),
+    "low_flow_nmae": ("nmae", "low"),
+}
+#: A gauge counts in a regime's mean only with this many observations in it. On a handful, NSE's
+#: denominator is nearly zero and that one gauge would decide the mean.
+FEWEST_PAIRS = 30
+LOWER_IS_BETTER = ("rmse", "mae", "peak_mae", "low_flow_nmae", "dvr", "mbr")
+
+
+class Evidence:
+    """What one summary shows. Scores are means over gauges unless they say pooled."""
+
+    def __init__(self, summary: xr.Dataset, dataset: xr.Dataset) -> None:
+        self.summary, self.dataset = summary, dataset
+        self.names: list[str] = list(dict.fromkeys(summary["name"].values.tolist()))
+        self.leads: list[int] = summary["lead"].values.tolist()
+        self.origins = range(*summary.attrs["origins"])
+        self.edges: Edges = tuple(map(tuple, json.loads(summary.attrs["edges"])))
+        self._resampled: dict[tuple[str, str], tuple[xr.DataArray, xr.DataArray]] = {}
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The problem that the runs were trained on."""
+        settings = json.loads(self.summary.attrs["problem"])
+        record = self.dataset.isel(time=slice(self.summary.attrs["length"]))
+        problem = Problem(**settings | {"dataset": record})
+        if problem.settings != settings:
+            name = self.summary.attrs["dataset"]
+            raise HydrolibError(f"These summaries were made from other {name} data: retrain them.")
+        return problem
+
+    @cached_property
+    def observed(self) -> xr.DataArray:
+        """The observations that were scored, (time, lead, node)."""
+        return self.problem.observed(self.origins).sel(lead=self.leads)
+
+    def runs(self, name: str) -> xr.Dataset:
+        """The summary of one name's seeds."""
+        if name not in self.names:
+            raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(self.names)}.")
+        return self.summary.isel(run=self.summary["name"].values == name)
+
+    def counted(self, metric: str) -> xr.DataArray:
+        """Whether each gauge has enough observations to count in the metric's mean."""
+        regime = REGIMES.get(metric, (metric, "all"))[1]
+        pairs = self._observed_sums["count"].sel(regime=regime, drop=True).sum("block")
+        return (pairs.min("lead") >= FEWEST_PAIRS).reset_coords(drop=True)
+
+    def by_gauge(self, name: str, metric: str) -> xr.DataArray:
+        """A score as (run, lead, node); NaN at gauges that are not `counted`."""
+        scores = self.runs(name)["score"].sel(metric=metric, drop=True).astype(float)
+        return scores.where(self.counted(metric))
+
+    def by_seed(self, name: str, metric: str) -> xr.DataArray:
+        """A score as (run, lead). `pooled_nse` and the like take all gauges as one series."""
+        if metric in ("dvr", "mbr") or metric.startswith("pooled_"):
+            pooled = self.runs(name)["pooled"]
+            return pooled.sel(pooled_metric=metric.removeprefix("pooled_"), drop=True)
+        return self.by_gauge(name, metric).mean("node")
+
+    def score(self, name: str, metric: str) -> pd.Series:
+        """A score by lead, averaged over seeds."""
+        return self.by_seed(name, metric).mean("run").to_series()
+
+    def table(self, columns: Sequence[str], names: Sequence[str] | None = None) -> pd.DataFrame:
+        """Scores with a row for each step and model."""
+        rows = {
+            name: pd.DataFrame({metric: self.score(name, metric) for metric in columns})
+            for name in names or self.names
+        }
+        table = pd.concat(rows, names=["model", "step"]).swaplevel()
+        return table.iloc[table.index.get_level_values("step").argsort(kind="stable")]
+
+    def gain(
+        self, name: str, over: str, metric: str, percent: bool = False, level: float = 0.95
+    ) -> dict[int, stats.Interval]:
+        """How much better `name` is than `over` at each lead, with an interval over time and seeds.
+
+        Positive is better, whichever way the metric runs. `percent` is of `over`'s score.
+        """
+        sign = -1 if metric in LOWER_IS_BETTER else 1
+
+        def difference(ours: xr.DataArray, theirs: xr.DataArray) -> xr.DataArray:
+            # Seeds pair up; a model without randomness has one run, which pairs with all.
+            ours, theirs = (s.squeeze("run") if s.sizes["run"] == 1 else s for s in (ours, theirs))
+            scale = 100 / _over_seeds(theirs) if percent else 1
+            return sign * (ours - theirs) * scale
+
+        whole, resampled = map(difference, self._scores(name, metric), self._scores(over, metric))
+        return {
+            lead: stats.combined_interval(
+                whole.sel(lead=lead).values.ravel(),
+                _over_seeds(resampled).sel(lead=lead).values,
+                self.summary.sizes["block"],
+                level,
+            )
+            for lead in self.leads
+        }
+
+    def doubt(self, *names: str, our_budget: bool = False) -> str:
+        """Why a comparison of these runs can settle nothing; empty if it can."""
+        for name in names:
+            runs = self.runs(name)
+            if (runs["status"] == "diverged").any():
+                return f"{name} diverged"
+            if our_budget and runs["improving"].any():
+                return f"our budget stopped {name} while it was still improving"
+        return ""
+
+    @cached_property
+    def _observed_sums(self) -> xr.Dataset:
+        train = self.problem.training.series.reset_coords(drop=True)
+        width = block_width(len(self.origins))
+        sums = block_sums(self.observed, self.observed.fillna(0), train, self.edges, width)
+        return sums.drop_vars(ERROR_TERMS)
+
+    def _scores(self, name: str, metric: str) -> tuple[xr.DataArray, xr.DataArray]:
+        """Each seed's score on the whole period, and on every resample of its blocks."""
+        if (name, metric) not in self._resampled:
+            formula, regime = REGIMES.get(metric, (metric, "all"))
+            runs = self.runs(name).drop_vars("name")
+            errors = runs[[term for term in ERROR_TERMS if term in runs]].astype(float)
+            sums = self._observed_sums.merge(errors, join="left", compat="override")
+            sums = sums.sel(regime=regime, drop=True)
+            with warnings.catch_warnings():  # a resample may miss all of a gauge's floods
+                warnings.filterwarnings("ignore", "A record is constant or empty")
+                whole, resampled = (
+                    metrics.from_sums(formula, totals)
+                    for totals in (
+                        sums.sum("block", skipna=False),
+                        stats.resample(sums, "block", replicates=REPLICATES),
+                    )
+                )
+            if "node" in whole.dims:
+                counted = self.counted(metric)
+                whole, resampled = (s.where(counted).mean("node") for s in (whole, resampled))
+            self._resampled[name, metric] = whole, resampled
+        return self._resampled[name, metric]
+
+
+def _over_seeds(scores: xr.DataArray) -> xr.DataArray:
+    return scores.mean("run") if "run" in scores.dims else scores

@@ -1,0 +1,157 @@
+"""What a notebook writes with: prose, tables and figures that say which data and profile made them."""
+
+import base64
+import io
+import json
+from collections.abc import Mapping
+from html import escape
+from inspect import cleandoc
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import HTML, Markdown, display
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+
+from hydrolib.files import SOURCES
+from hydrolib.report import style, tables, text
+from hydrolib.report.evidence import Evidence
+from hydrolib.studies.study import Results
+
+DATA = {"open": "open stand-in data", "simulated": "simulated data", "original": "the paper's data"}
+RUN_FACTS = ["key", "status", "improving", "seconds", "commit", "device", "made"]
+
+
+class Page:
+    """One notebook's output. With a `folder`, tables and claims are also saved there."""
+
+    def __init__(self, results: Results, folder: str | None = None) -> None:
+        self.results = results
+        self.folder = Path(folder) / results.chapter if folder else None
+        self.main = next(iter(results.basins))
+        self._evidence: dict[str, Evidence] = {}
+        plt.rcParams.update(style.RC)
+
+    def evidence(self, group: str) -> Evidence:
+        """A summary together with its data set."""
+        if group not in self._evidence:
+            summary = self.results[group]
+            self._evidence[group] = Evidence(summary, self.results.basins[summary.attrs["dataset"]])
+        return self._evidence[group]
+
+    def reported(self, name: str, *index: str) -> pd.DataFrame:
+        """One of the paper's tables, or the numbers from its `text`."""
+        path = SOURCES / "notebooks" / "reported" / self.results.chapter / f"{name}.csv"
+        return pd.read_csv(path).set_index(list(index))
+
+    def say(self, prose: str) -> None:
+        """Show Markdown, typically an f-string of results."""
+        display(Markdown(cleandoc(prose)))
+
+    def banner(self) -> None:
+        """Say what the page rests on."""
+        results = self.results
+        lines = [
+            f"This page was made with the **{results.profile}** profile on "
+            f"**{DATA[results.data]}** ({text.listed(f'`{name}`' for name in results.basins)})."
+        ]
+        if results.profile.startswith("quick") or results.data == "simulated":
+            lines.append(
+                "It checks the pipeline, says nothing about the paper and gives no verdicts."
+            )
+        elif results.data == "open":
+            lines.append("It is a replication on other records, not a rerun on the paper's own.")
+        if results.moved_on:
+            lines.append("The code has moved on since these runs were recorded.")
+        self._box(" ".join(lines), "basis")
+
+    def verdicts(self, prose: str) -> None:
+        """Show the chapter's findings, and save them for the front page."""
+        prose = f"{cleandoc(prose)}\n\n*{self._basis(text.listed(self.results.basins))}*\n"
+        self._box(prose, "verdicts")
+        self._save("findings.md", prose)
+
+    def claims(self, claims: pd.DataFrame) -> None:
+        """Show the claims with their verdicts, and save them."""
+        display(HTML(tables.claims_html(claims)))
+        self._save(
+            "claims.csv", claims.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+        )
+
+    def table(
+        self,
+        name: int | str,
+        table: pd.DataFrame,
+        caption: str,
+        reported: pd.DataFrame | None = None,
+        digits: Mapping[str, int] | int | None = None,
+        dataset: str | None = None,
+    ) -> None:
+        """Show and save the paper's table `name`, if that is a number, or else one of ours."""
+        heading = self._caption("Table", name, caption, dataset)
+        display(
+            HTML(self._anchor("table", name) + heading + tables.table_html(table, reported, digits))
+        )
+        saved = tables.flat(table)
+        if reported is not None:
+            saved = saved.join(reported.add_prefix("reported_"))
+        saved = saved.assign(data=self.results.data, profile=self.results.profile)
+        self._save(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
+
+    def figure(
+        self, name: int | str, figure: Figure, caption: str, alt: str, dataset: str | None = None
+    ) -> None:
+        """Show the paper's figure `name`, if that is a number, or else one of ours. One a cell."""
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png", metadata={"Software": None})
+        plt.close(figure)
+        display(HTML(self._anchor("figure", name)))
+        bundle = {"image/png": base64.b64encode(picture.getvalue()).decode(), "text/plain": alt}
+        display(bundle, raw=True)
+        display(HTML(self._caption("Figure", name, caption, dataset)))
+
+    def provenance(self) -> pd.DataFrame:
+        """A row for each run that the chapter shows; where they came from is saved."""
+        summaries = [group for group in self.results.groups.values() if "key" in group]
+        runs = pd.concat(group[RUN_FACTS].to_dataframe() for group in summaries).drop_duplicates(
+            "key"
+        )
+        record = {
+            "profile": self.results.profile,
+            "data": self.results.data,
+            "datasets": list(self.results.basins),
+            "runs": len(runs),
+            "training_seconds": round(runs["seconds"].sum()),
+            "status": runs["status"].value_counts().to_dict(),
+            "commits": sorted(set(runs["commit"])),
+            "devices": sorted(set(runs["device"])),
+            "first_run": runs["made"].min(),
+            "last_run": runs["made"].max(),
+            "code_moved_on": self.results.moved_on,
+        }
+        self._save("provenance.json", json.dumps(record, indent=2) + "\n")
+        return runs
+
+    def _basis(self, dataset: str) -> str:
+        data = DATA[self.results.data]
+        return f"{dataset}; {data}; {self.results.profile} profile."
+
+    def _caption(self, kind: str, name: int | str, caption: str, dataset: str | None) -> str:
+        """`dataset` defaults to the main one; empty means that no data went in."""
+        title = f"{kind} {name}." if isinstance(name, int) else f"Added {kind.lower()}."
+        words = MarkdownIt().renderInline(" ".join(caption.split()))
+        basis = "" if dataset == "" else escape(self._basis(dataset or self.main))
+        return f'<p class="legend"><b>{title}</b> {words} <small>{basis}</small></p>'
+
+    def _anchor(self, kind: str, name: int | str) -> str:
+        anchor = f"{self.results.chapter}-{kind}-{name}".replace("_", "-")
+        return f'<div id="{anchor}" class="anchor"></div>'
+
+    def _box(self, prose: str, kind: str) -> None:
+        display(HTML(f'<div class="{kind}">{MarkdownIt().render(prose)}</div>'))
+
+    def _save(self, name: str, content: str) -> None:
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(content, "utf-8")

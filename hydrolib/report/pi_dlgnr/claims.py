@@ -1,0 +1,254 @@
+"""The claims of the paper's abstract and conclusions, and the evidence that each is judged on."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hydrolib import stats
+from hydrolib.report.claims import (
+    Claim,
+    Finding,
+    beats,
+    claims_table,
+    for_scale,
+    least_favourable,
+    lies_within,
+)
+from hydrolib.report.evidence import LOWER_IS_BETTER, Evidence
+from hydrolib.report.page import Page
+from hydrolib.studies.pi_dlgnr.settings import LEADS, MAE_MARGIN, NSE_MARGIN
+
+FULL, RIDGE = "PI-DLGNR", "VAR-Ridge"
+BASIN_RIVALS = ("Persistence", "CNN", "Random Forest", "LSTM", "GRU", "HCGCN")
+Findings = dict[int, Finding]
+
+
+def reported_steps(page: Page, name: str) -> pd.Series:
+    """A number that the paper's text gives for Steps 1, 3 and 7."""
+    return page.reported("text", "name").loc[name].iloc[:3].astype(float).set_axis(LEADS)
+
+
+def judge(page: Page) -> pd.DataFrame:
+    """Every claim, at each step that it is made for."""
+    claims = [*_over_backbone(page), *_over_baselines(page), *_robustness(page), *_absolute(page)]
+    return claims_table(claims, page.results.profile, page.results.data)
+
+
+def _table_gain(page: Page, name: str, over: str, metric: str, percent: bool = False) -> pd.Series:
+    """The gain that the paper's Table 3 implies."""
+    scores = page.reported("table_3", "model", "step")[metric]
+    gain = (scores[name] - scores[over]) * (-1 if metric in LOWER_IS_BETTER else 1)
+    return 100 * gain / scores[over] if percent else gain
+
+
+def _beats(
+    evidence: Evidence,
+    name: str,
+    over: str,
+    metric: str,
+    reported: pd.Series | None,
+    percent: bool = False,
+) -> Findings:
+    """Findings at the steps of `reported`, or at all if the paper gives no size."""
+    gains, doubt = evidence.gain(name, over, metric, percent), evidence.doubt(name, over)
+    sizes = dict.fromkeys(LEADS, math.nan) if reported is None else reported.to_dict()
+    return {step: beats(gains[step], size).doubted(doubt) for step, size in sizes.items()}
+
+
+def _for_all(findings: dict[str, Findings], by_size: bool = False) -> Findings:
+    return {
+        step: least_favourable({name: found[step] for name, found in findings.items()}, by_size)
+        for step in LEADS
+    }
+
+
+def _over_backbone(page: Page) -> Iterator[Claim]:
+    original, selected, main = page.evidence("original"), page.evidence("selected"), page.main
+    for metric, source, words, measure in (
+        ("mae", "Abstract", "a lower MAE", "% lower"),
+        ("rmse", "Abstract", "a lower RMSE", "% lower"),
+        ("nse", "§6", "a higher NSE", "NSE gained"),
+    ):
+        reported = reported_steps(page, f"{metric}_gain")
+        found = _beats(original, FULL, RIDGE, metric, reported, metric != "nse")
+        yield Claim(
+            f"{metric}-gain",
+            source,
+            f"PI-DLGNR has {words} than its VAR-Ridge backbone.",
+            measure,
+            main,
+            found,
+        )
+
+    reported = reported_steps(page, "selected_mae_gain")
+    yield Claim(
+        "selected-no-gain",
+        "Abstract",
+        "When both are selected on validation data, PI-DLGNR has no reliable MAE advantage.",
+        f"% lower, at most {MAE_MARGIN}",
+        main,
+        {
+            step: lies_within(gain, high=MAE_MARGIN, reported=reported[step]).doubted(
+                selected.doubt(FULL)
+            )
+            for step, gain in selected.gain(FULL, RIDGE, "mae", percent=True).items()
+        },
+    )
+
+    low_flow = _table_gain(page, FULL, RIDGE, "low_flow_nse")
+    found = _beats(original, FULL, RIDGE, "low_flow_nse", low_flow[[7]])
+    yield Claim(
+        "low-flow-gain",
+        "§6",
+        "The correction raises low-flow NSE a week ahead.",
+        "LowFlow-NSE gained",
+        main,
+        found,
+    )
+    margin, refit = low_flow[7] / 2, selected.gain(FULL, RIDGE, "low_flow_nse")[7]
+    yield Claim(
+        "low-flow-refit",
+        "Abstract",
+        "That low-flow gain does not carry over to refits.",
+        f"LowFlow-NSE gained when selected on validation, at most {margin:.3f}",
+        main,
+        {7: lies_within(refit, high=margin).doubted(selected.doubt(FULL))},
+    )
+
+    dvr = reported_steps(page, "dvr_pi_dlgnr") - reported_steps(page, "dvr_var_ridge")
+    flood, peak = (
+        _table_gain(page, RIDGE, FULL, m, m == "peak_mae")[[7]] for m in ("flood_nse", "peak_mae")
+    )
+    for metric, source, words, measure, reported in (
+        ("kge", "Abstract", "a higher KGE", "KGE gained", reported_steps(page, "kge_loss")),
+        ("dvr", "§6", "a lower violation rate", "DVR saved", dvr),
+        ("mbr", "§6", "a lower deficit ratio", "MBR saved", _table_gain(page, RIDGE, FULL, "mbr")),
+        ("flood_nse", "§6", "a higher flood NSE a week ahead", "Flood-NSE gained", flood),
+        ("peak_mae", "§6", "a lower error on peaks a week ahead", "% lower", peak),
+    ):
+        found = _beats(original, RIDGE, FULL, metric, reported, metric == "peak_mae")
+        name = f"ridge-{metric.replace('_', '-')}"
+        yield Claim(name, source, f"VAR-Ridge has {words} than PI-DLGNR.", measure, main, found)
+
+
+def _over_baselines(page: Page) -> Iterator[Claim]:
+    original = page.evidence("original")
+
+    def beats_all(name: str, rivals: Sequence[str], metric: str) -> Findings:
+        percent = metric == "mae"
+        sizes = {rival: _table_gain(page, name, rival, metric, percent) for rival in rivals}
+        return _for_all({r: _beats(original, name, r, metric, sizes[r], percent) for r in rivals})
+
+    rivals = [name for name in original.names if name not in (FULL, RIDGE)]
+    for metric, words, measure in (
+        ("nse", "higher NSE", "NSE gained"),
+        ("mae", "lower MAE", "% lower"),
+    ):
+        claim = f"PI-DLGNR has a {words} than each of the other nine models."
+        yield Claim(
+            f"best-{metric}", "§6", claim, measure, page.main, beats_all(FULL, rivals, metric)
+        )
+    claim = "Persistence has a higher NSE than the CNN."
+    found = _beats(
+        original, "Persistence", "CNN", "nse", _table_gain(page, "Persistence", "CNN", "nse")
+    )
+    yield Claim("persistence-beats-cnn", "§6", claim, "NSE gained", page.main, found)
+
+    for basin in page.results.basins:
+        evidence = original if basin == page.main else page.evidence(f"original_{basin}")
+        found = _for_all({r: _beats(evidence, FULL, r, "nse", None) for r in BASIN_RIVALS})
+        claim = "Retrained on another river, PI-DLGNR can lead the six baselines of Figure 14."
+        yield Claim(f"retrained-{basin}", "§4.5, §6", claim, "NSE gained", basin, found)
+
+
+def _robustness(page: Page) -> Iterator[Claim]:
+    for group, source, claim, metric in (
+        ("thresholds", "§5.2", "The graph's thresholds hardly affect skill.", "nse"),
+        ("speed", "§4.3.4", "The speed prior hardly affects skill.", "nse"),
+        ("penalties", "§6", "Switching a penalty off changes the forecast error little.", "mae"),
+    ):
+        evidence, percent = page.evidence(group), metric == "mae"
+        margin = MAE_MARGIN if percent else NSE_MARGIN
+        findings = {
+            name: {
+                step: lies_within(gain, -margin, margin).doubted(evidence.doubt(name, "nominal"))
+                for step, gain in evidence.gain(name, "nominal", metric, percent).items()
+            }
+            for name in evidence.names[1:] or evidence.names
+        }
+        measure = f"{'% lower MAE' if percent else 'NSE gained'}, within ±{margin}"
+        yield Claim(
+            f"insensitive-{group}",
+            source,
+            claim,
+            measure,
+            page.main,
+            _for_all(findings, by_size=True),
+        )
+
+    nse = page.results["audit"]["nse"].sel(name=FULL)
+    change = (nse.isel(guard=-1) - nse.isel(guard=0)).to_series()
+    yield Claim(
+        "boundary-audit",
+        "§6",
+        "Leaving out seven origins at the split does not change PI-DLGNR's NSE.",
+        f"NSE gained, an exact difference, within ±{NSE_MARGIN}",
+        page.main,
+        {
+            step: lies_within(stats.Interval(x, x, x), -NSE_MARGIN, NSE_MARGIN)
+            for step, x in change.items()
+        },
+    )
+
+    shapley = page.results["shapley"].sel(background="same month")
+    whole = shapley["backbone"] + shapley["residual"]
+    yield Claim(
+        "backbone-dominates",
+        "§6",
+        "The linear backbone dominates the fitted forecast.",
+        "% of absolute Shapley values, over half",
+        page.main,
+        {step: lies_within(x, low=50) for step, x in share(shapley["backbone"], whole).items()},
+    )
+
+    heaviest = page.results["kernels"]["kernel"].max("lag").mean("edge").values
+    yield Claim(
+        "kernels-spread",
+        "§6",
+        "The learned kernels spread their weight over several lags.",
+        "mean weight of the heaviest lag, under half; one kernel serves all steps",
+        page.main,
+        {1: lies_within(stats.combined_interval(heaviest, np.array([]), blocks=1), high=0.5)},
+    )
+
+
+def share(part: xr.DataArray, whole: xr.DataArray) -> dict[int, stats.Interval]:
+    """One (seed, origin, lead) sum of Shapley values as a percentage of another."""
+    sums = xr.Dataset({"part": part, "whole": whole})
+    by_seed, resampled = (
+        100 * totals["part"] / totals["whole"]
+        for totals in (sums.sum("origin"), stats.resample(sums, "origin", replicates=1000))
+    )
+    return {
+        step: stats.combined_interval(
+            by_seed.sel(lead=step).values,
+            resampled.sel(lead=step).mean("seed").values,
+            sums.sizes["origin"],
+        )
+        for step in LEADS
+    }
+
+
+def _absolute(page: Page) -> Iterator[Claim]:
+    original, paper = page.evidence("original"), page.reported("table_3", "model", "step")
+    nse = original.score(FULL, "nse")
+    found = {step: for_scale(nse[step], paper["nse"][FULL, step]) for step in LEADS}
+    claim = "On GloFAS for the Yangtze, PI-DLGNR reaches these NSE values."
+    yield Claim("headline-nse", "Abstract", claim, "mean NSE", page.main, found)
+    highest = max(original.score(name, "flood_nse")[7] for name in original.names)
+    found = {7: for_scale(highest, paper["flood_nse"][:, 7].max())}
+    claim = "A week ahead, every model's flood NSE is negative."
+    yield Claim("flood-nse-negative", "Abstract", claim, "highest Flood-NSE", page.main, found)

@@ -1,0 +1,41 @@
+"""One look for every figure: a colour and a marker per model, safe for colour-blind readers."""
+
+from typing import Any
+
+WIDTH = 7.4  # inches; about the page's text column
+FLOW = "m³ s⁻¹"
+
+_MODELS = {
+    "Persistence": ("#888888", "s"),
+    "CNN": ("#999933", "v"),
+    "Random Forest": ("#117733", "^"),
+    "LSTM": ("#332288", "<"),
+    "GRU": ("#AA4499", ">"),
+    "TCN": ("#88CCEE", "p"),
+    "Transformer": ("#882255", "P"),
+    "ST-GCN": ("#DDCC77", "h"),
+    "HCGCN": ("#44AA99", "X"),
+    "VAR-Ridge": ("#0072B2", "D"),
+    "PI-DLGNR": ("#D55E00", "o"),
+}
+COLOURS = {name: colour for name, (colour, _) in _MODELS.items()}
+MARKERS = {name: marker for name, (_, marker) in _MODELS.items()}
+#: For what is not a model: steps, protocols, basins.
+SHADES = ("#A9BCD0", "#58759B", "#14213D")
+
+RC: dict[Any, Any] = {
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 150,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E6E6E6",
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4.5,
+    "date.converter": "concise",
+}

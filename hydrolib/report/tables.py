@@ -1,0 +1,100 @@
+"""Tables as HTML. Every cell is escaped, so text stays text."""
+
+from collections.abc import Mapping
+from html import escape
+
+import pandas as pd
+
+from hydrolib.report import text
+from hydrolib.stats import Interval
+
+#: The heading and the decimals of the columns that many tables have.
+COLUMNS = {
+    "step": ("Step", 0),
+    "nse": ("NSE", 3),
+    "kge": ("KGE", 3),
+    "rmse": ("RMSE", 1),
+    "mae": ("MAE", 1),
+    "flood_nse": ("Flood-NSE", 3),
+    "low_flow_nse": ("LowFlow-NSE", 2),
+    "peak_mae": ("Peak-MAE", 0),
+    "dvr": ("DVR", 3),
+    "mbr": ("MBR", 4),
+    "log_nse": ("log-NSE", 3),
+    "low_flow_nmae": ("Low-flow nMAE", 3),
+    "pooled_nse": ("Pooled NSE", 3),
+}
+
+
+def table_html(
+    table: pd.DataFrame,
+    reported: pd.DataFrame | None = None,
+    digits: Mapping[str, int] | int | None = None,
+) -> str:
+    """The index becomes the first columns. Values of `reported` stand small under ours."""
+
+    def shown(column: str, value: object) -> str:
+        places = digits.get(column) if isinstance(digits, Mapping) else digits
+        if places is None and column in COLUMNS:
+            places = COLUMNS[column][1]
+        if isinstance(value, Interval):
+            return text.interval(value, places)
+        return text.number(value, places) if isinstance(value, float) else escape(str(value))
+
+    theirs = (pd.DataFrame() if reported is None else reported).to_dict("index")
+    rows = []
+    for key, row in table.to_dict("index").items():
+        labels = key if isinstance(key, tuple) else (key,)
+        cells = [f'<th scope="row">{escape(str(label))}</th>' for label in labels]
+        for column, value in row.items():
+            under = theirs.get(key, {}).get(column)
+            small = "" if under is None else f"<small>{shown(column, under)}</small>"
+            kind = "words" if isinstance(value, str) else "figure"
+            cells.append(f'<td class="{kind}">{shown(column, value)}{small}</td>')
+        rows.append("".join(cells))
+    names = [str(name) for name in (*table.index.names, *table.columns)]
+    headings = [COLUMNS[n][0] if n in COLUMNS else n[:1].upper() + n[1:] for n in names]
+    head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return (
+        '<div class="scrolls" tabindex="0"><table class="scores">'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
+
+
+def claims_html(claims: pd.DataFrame) -> str:
+    """A block for each claim, with a tile for each step."""
+    blocks = []
+    for (claim, source, measure, dataset), rows in claims.groupby(
+        ["claim", "source", "measure", "dataset"], sort=False
+    ):
+        tiles = "".join(
+            f'<div class="finding {row.verdict.replace(" ", "-")}">'
+            f"<b>Step {row.step}: {row.verdict}</b>"
+            f"<span>{text.interval(Interval(row.ours, row.low, row.high))}</span>"
+            f"<small>{escape(_aside(row.reported, row.reason))}</small></div>"
+            for row in rows.itertuples()
+        )
+        blocks.append(
+            f'<div class="claim"><p>{escape(claim)} '
+            f"<small>{escape(f'{source} · {measure} · {dataset}')}</small></p>"
+            f'<div class="findings">{tiles}</div></div>'
+        )
+    return "".join(blocks)
+
+
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """For CSV: a column of intervals becomes three columns of numbers."""
+    columns = {}
+    for name, column in table.items():
+        if all(isinstance(value, Interval) for value in column):
+            for field, suffix in zip(Interval._fields, ("", " low", " high"), strict=True):
+                columns[f"{name}{suffix}"] = [getattr(value, field) for value in column]
+        else:
+            columns[name] = column.to_list()
+    return pd.DataFrame(columns, table.index)
+
+
+def _aside(reported: float, reason: str) -> str:
+    paper = "" if pd.isna(reported) else f"paper {text.number(reported)}"
+    return " · ".join(filter(None, [paper, reason]))

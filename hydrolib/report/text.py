@@ -1,0 +1,46 @@
+"""Numbers and findings as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+
+from hydrolib.stats import Interval
+
+
+def number(value: float, digits: int | None = None) -> str:
+    """With `digits` decimals, or by default three significant digits; a true minus sign."""
+    if math.isnan(value):
+        return "–"
+    if digits is None:
+        usable = value and math.isfinite(value)
+        digits = max(0, 2 - math.floor(math.log10(abs(value)))) if usable else 0
+    return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def listed(items: Iterable[object]) -> str:
+    """As in "a, b and c"; "none" if there are no items."""
+    *others, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def numbers(values: Iterable[float], digits: int | None = None, unit: str = "") -> str:
+    """As in "1.47%, 0.84% and 0.72%"."""
+    return listed(number(value, digits) + unit for value in values)
+
+
+def interval(value: Interval, digits: int | None = None) -> str:
+    """As in "1.2 [0.8, 1.6]"; by default to two significant digits of the interval's width."""
+    estimate, low, high = value
+    if math.isnan(low):
+        return number(estimate, digits)
+    if digits is None and 0 < high - low < math.inf:
+        digits = max(0, 1 - math.floor(math.log10(high - low)))
+    return f"{number(estimate, digits)} [{number(low, digits)}, {number(high, digits)}]"
+
+
+def tally(gains: Iterable[Interval]) -> str:
+    """As in "better in 2, worse in 0 and indistinguishable in 7 of 9 comparisons"."""
+    sides = [(gain.low > 0) - (gain.high < 0) for gain in gains]
+    return (
+        f"better in {sides.count(1)}, worse in {sides.count(-1)} and "
+        f"indistinguishable in {sides.count(0)} of {len(sides)} comparisons"
+    )

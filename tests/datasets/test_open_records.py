@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from hydrolib import metrics, models
+from hydrolib.data.model import edges_of
+from hydrolib.data.problem import Problem
+from hydrolib.studies.pi_dlgnr.protocols import inferred_edges
+from hydrolib.training.forecasting import ForecastTask
+
+
+@pytest.mark.parametrize(
+    ("name", "span", "shape", "values", "mean"),
+    [
+        ("yellow", ["2006-05-01", "2022-12-30"], (6088, 21), 127_547, 815.129),
+        ("danube", ["1960-01-01", "2010-12-31"], (18_628, 31), 577_468, 220.125),
+        ("niger", ["1980-01-01", "2023-12-23"], (16_063, 11), 176_693, 748.935),
+    ],
+)
+def test_records_match_their_known_figures(open_data, name, span, shape, values, mean):
+    river = open_data(name)
+    flow = river["discharge"]
+    assert np.datetime_as_string(river["time"][[0, -1]], "D").tolist() == span
+    assert (flow.shape, flow.count()) == (shape, values)
+    assert flow.mean() == pytest.approx(mean, abs=5e-4)
+    assert len(edges_of(river)) == shape[1] - 1
+    assert all(source < target for source, target in edges_of(river))
+
+
+def test_danube_is_dated_so_that_linked_gauges_agree(open_data):
+    river = open_data("danube")
+    correlation = np.corrcoef(river["discharge"].T)
+    assert min(correlation[edge] for edge in edges_of(river)) > 0.775
+    assert river["node"][-1] == "1"
+
+
+@pytest.mark.parametrize(
+    ("model", "nse", "mae"),
+    [
+        (models.Persistence, [0.786, 0.343, 0.006], [23.14, 46.70, 63.64]),
+        (models.VARRidge, [0.872, 0.536, 0.300], [15.38, 38.52, 55.15]),
+    ],
+)
+def test_known_scores_on_danube(open_data, model, nse, mae):
+    problem = Problem(open_data("danube"))
+    test = problem.split.test
+    assert len(test) == 5572
+    obs = problem.observed(test).sel(lead=[1, 3, 7])
+    sim = ForecastTask(problem).forecast(model.build(problem.training), test)
+    assert_allclose(metrics.nse(obs=obs, sim=sim).mean("node"), nse, atol=5e-4)
+    assert_allclose(metrics.mae(obs=obs, sim=sim).mean("node"), mae, atol=5e-3)
+
+
+def test_the_inferred_graph_on_yellow(open_data):
+    river = open_data("yellow")
+    edges = inferred_edges(Problem(river))
+    assert (len(edges), len(set(edges) & set(edges_of(river)))) == (13, 5)

@@ -1,0 +1,77 @@
+import math
+
+import pandas as pd
+import pytest
+
+from hydrolib.report import tables, text
+from hydrolib.report.claims import Claim, beats, claims_table, least_favourable, lies_within
+from hydrolib.stats import Interval
+
+
+def between(low, high):
+    return Interval((low + high) / 2, low, high)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (1, 3, "supported"),
+        (0.1, 1.1, "supported"),
+        (0.1, 0.9, "weaker"),
+        (-1, 3, "inconclusive"),
+        (0, 0, "inconclusive"),
+        (math.nan, math.nan, "inconclusive"),
+        (-3, -0.1, "contradicted"),
+    ],
+)
+def test_a_claimed_gain_of_two(low, high, verdict):
+    assert beats(between(low, high), reported=2).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (-0.5, 0.9, "supported"),
+        (0.5, 2, "inconclusive"),
+        (2, 3, "contradicted"),
+        (-3, -2, "contradicted"),
+    ],
+)
+def test_a_margin_of_one(low, high, verdict):
+    assert lies_within(between(low, high), -1, 1).verdict == verdict
+
+
+def test_beating_all_is_decided_by_the_least_favourable_rival():
+    findings = {
+        "a": beats(between(1, 2)),
+        "b": beats(between(-1, 9)),
+        "c": beats(between(0.1, 0.2)),
+    }
+    deciding = least_favourable(findings)
+    assert (deciding.verdict, deciding.reason) == ("inconclusive", "b")
+    assert findings["a"].doubted("a diverged").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("profile", "data", "verdict"),
+    [
+        ("cpu", "open", "supported"),
+        ("quick", "open", "not tested"),
+        ("paper", "simulated", "not tested"),
+    ],
+)
+def test_quick_runs_and_simulated_data_give_no_verdict(profile, data, verdict):
+    claim = Claim("x", "§1", "A beats B.", "NSE", "river", {1: beats(between(1, 2))})
+    assert claims_table([claim], profile, data)["verdict"].tolist() == [verdict]
+
+
+def test_text():
+    assert text.numbers([1.4712, -0.00084, 1234.5], unit="%") == "1.47%, −0.000840% and 1,234%"
+    assert text.number(-0.0001, 2) == "0.00"
+    assert text.interval(Interval(0.1234, -0.05, 0.3)) == "0.12 [−0.05, 0.30]"
+    assert text.tally([between(1, 2), between(-1, 2)]).startswith("better in 1, worse in 0")
+
+
+def test_table_cells_stay_text():
+    table = pd.DataFrame({"<i>": ["<script>"]}, pd.Index(["<b>"], name="gauge"))
+    assert not any(tag in tables.table_html(table) for tag in ("<script>", "<b>", "<i>"))
