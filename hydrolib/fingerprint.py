@@ -7,17 +7,30 @@ import importlib.util
 import json
 import site
 import sysconfig
+import time
 from pathlib import Path
 
 from hydrolib.errors import HydrolibError
 
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-_first_seen: dict[Path, str] = {}
+_STARTED = time.time_ns()  # before any model is defined, since they all import this module
+_as_imported: dict[Path, str] = {}
+
+
+def to_json(value: object) -> str:
+    """JSON with sorted keys, in which NumPy's numbers and arrays count as Python's."""
+
+    def plain(other: object) -> object:
+        if not hasattr(other, "tolist"):
+            raise HydrolibError(f"Settings must be numbers, text or lists of them, not {other!r}.")
+        return other.tolist()
+
+    return json.dumps(value, sort_keys=True, default=plain)
 
 
 def digest(*values: object) -> str:
     """A short digest of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(to_json(values).encode()).hexdigest()[:20]
 
 
 def source_digest(*modules: str) -> str:
@@ -31,10 +44,15 @@ def source_digest(*modules: str) -> str:
         name = waiting.pop()
         if name in digests or (path := _source_file(name)) is None:
             continue
-        digests[name], imports = _read(name, path, path.stat().st_mtime_ns)
-        if _first_seen.setdefault(path, digests[name]) != digests[name]:
-            # Python still runs the old code, which would be stored under the new code's key.
-            raise HydrolibError(f"{path.name} changed after it was imported: restart the kernel.")
+        modified = path.stat().st_mtime_ns
+        digests[name], imports = _read(name, path, modified)
+        if not _STARTED < modified <= time.time_ns():
+            _as_imported.setdefault(path, digests[name])
+        if _as_imported.get(path) != digests[name]:
+            # Python may still run the old code, which would be stored under the new code's key.
+            raise HydrolibError(
+                f"{path.name} changed while Python was running: restart the kernel."
+            )
         waiting.extend(imports)
     return digest(digests)
 
@@ -77,4 +95,12 @@ def _read(name: str, path: Path, _modified: int) -> tuple[str, list[str]]:
             node
         ):
             del node.body[0]
-    return digest(ast.unparse(tree)), imports
+    return digest(_outline(tree)), imports
+
+
+def _outline(node: object) -> object:
+    """A syntax tree as lists. Unlike `ast.dump`, it is the same in every version of Python."""
+    if isinstance(node, ast.AST):
+        fields = ast.iter_fields(node)
+        return [type(node).__name__, *([k, _outline(v)] for k, v in fields if v not in (None, []))]
+    return [_outline(item) for item in node] if isinstance(node, list) else repr(node)

@@ -7,7 +7,7 @@ record has no NSE or KGE: they are NaN, with a warning.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -15,6 +15,7 @@ import xarray as xr
 from hydrolib.sums import Dims, pair_sums
 
 Edges = Sequence[tuple[int, int]]
+_Sums = Mapping[Hashable, xr.Variable]
 _TIE = 1e-5  # flows this close are equal: forecasts pass through single precision
 
 
@@ -40,7 +41,8 @@ def kge_parts(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr
     A constant prediction has r = 0, so that the observed mean scores 1 - √2.
     """
     terms = ("obs", "obs_squared", "error", "squared", "cross")
-    return _kge_parts(pair_sums(obs=obs, sim=sim, dim=dim, terms=terms)).drop_vars("offset")
+    sums = pair_sums(obs=obs, sim=sim, dim=dim, terms=terms)
+    return _labelled(_kge_parts(sums.variables), sums)
 
 
 def rmse(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
@@ -145,21 +147,27 @@ def ordering_sums(*, obs: xr.DataArray, sim: xr.DataArray, edges: Edges, dim: Di
 
 
 def from_sums(metric: str, sums: xr.Dataset) -> xr.DataArray:
-    """Compute `nse`, `kge`, `rmse`, `mae`, `dvr` or `mbr` from its sums."""
-    return _FORMULAS[metric](sums).drop_vars("offset", errors="ignore").rename(metric)
+    """Compute `nse`, `kge`, `rmse`, `mae`, `centred_error`, `dvr` or `mbr` from its sums."""
+    score = _FORMULAS[metric](sums.variables)
+    return _labelled({metric: score}, sums)[metric]
 
 
-def _variation(sums: xr.Dataset) -> xr.DataArray:
+def _labelled(scores: dict[str, xr.Variable], sums: xr.Dataset) -> xr.Dataset:
+    """Formulas work on bare variables, since aligning labels costs more than the arithmetic."""
+    return xr.Dataset(scores, sums.drop_vars("offset", errors="ignore").coords)
+
+
+def _variation(sums: _Sums) -> xr.Variable:
     """Σ(obs - mean obs)², NaN where there is none."""
     variation = sums["obs_squared"] - sums["obs"] ** 2 / sums["count"]
     varies = variation > 1e-12 * sums["obs_squared"]
-    if not varies.all():
+    if not varies.values.all():
         message = "A record is constant or empty, so its NSE and KGE are NaN."
         warnings.warn(message, RuntimeWarning, stacklevel=5)
     return variation.where(varies)
 
 
-def _kge_parts(sums: xr.Dataset) -> xr.Dataset:
+def _kge_parts(sums: _Sums) -> dict[str, xr.Variable]:
     count, error, variation = sums["count"], sums["error"], _variation(sums)
     with_error = sums["cross"] - sums["obs"] * error / count
     simulated = variation + 2 * with_error + sums["squared"] - error**2 / count
@@ -170,14 +178,20 @@ def _kge_parts(sums: xr.Dataset) -> xr.Dataset:
     beta = 1 + error / total.where(total != 0)
     score = 1 - ((r - 1) ** 2 + (alpha - 1) ** 2 + (beta - 1) ** 2) ** 0.5
     score = score.where((sums["squared"] != np.inf) | variation.isnull(), -np.inf)
-    return xr.Dataset({"kge": score, "r": r, "alpha": alpha, "beta": beta})
+    return {"kge": score, "r": r, "alpha": alpha, "beta": beta}
 
 
-_FORMULAS: dict[str, Callable[[xr.Dataset], xr.DataArray]] = {
+def _centred_error(sums: _Sums) -> xr.Variable:
+    """The distance from the observations in a normalised Taylor diagram."""
+    return (abs(sums["squared"] - sums["error"] ** 2 / sums["count"]) / _variation(sums)) ** 0.5
+
+
+_FORMULAS: dict[str, Callable[[_Sums], xr.Variable]] = {
     "nse": lambda sums: 1 - sums["squared"] / _variation(sums),
     "kge": lambda sums: _kge_parts(sums)["kge"],
     "rmse": lambda sums: (sums["squared"] / sums["count"]) ** 0.5,
     "mae": lambda sums: sums["absolute"] / sums["count"],
+    "centred_error": _centred_error,
     "dvr": lambda sums: sums["violations"] / sums["edge_count"],
     "mbr": lambda sums: sums["deficit"] / (sums["downstream"] + 1e-9),
 }

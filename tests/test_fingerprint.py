@@ -1,4 +1,5 @@
 import importlib
+import os
 import subprocess
 import sys
 
@@ -29,11 +30,15 @@ def test_code_counts_through_imports_but_comments_do_not(tmp_path):
     )
 
 
-def test_an_edit_under_a_running_kernel_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize("used_before", [False, True])
+def test_an_edit_under_a_running_kernel_is_refused(tmp_path, monkeypatch, used_before):
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "edited_model.py").write_text("WIDTH = 3")
-    importlib.import_module("edited_model")
-    fingerprint.source_digest("edited_model")
-    (tmp_path / "edited_model.py").write_text("WIDTH = 40")
+    name = f"edited_{used_before}"
+    (tmp_path / f"{name}.py").write_text("WIDTH = 3")
+    os.utime(tmp_path / f"{name}.py", (1e9, 1e9))
+    importlib.import_module(name)
+    if used_before:
+        fingerprint.source_digest(name)
+    (tmp_path / f"{name}.py").write_text("WIDTH = 40")
     with pytest.raises(HydrolibError, match="restart the kernel"):
-        fingerprint.source_digest("edited_model")
+        fingerprint.source_digest(name)

@@ -54,6 +54,9 @@ def river_dataset(
             ),
             "edge_source": ("edge", edges[:, 0]),
             "edge_target": ("edge", edges[:, 1]),
+            # Positions go stale when nodes are selected or reordered; the ids do not.
+            "edge_source_id": ("edge", np.array(order)[edges[:, 0]]),
+            "edge_target_id": ("edge", np.array(order)[edges[:, 1]]),
         },
         {"time": time.to_numpy(), "node": order}
         | {name: ("node", np.array(column.tolist())) for name, column in attributes.items()},
@@ -80,9 +83,13 @@ def check(dataset: xr.Dataset, variable: str) -> None:
 
 
 def edges_of(dataset: xr.Dataset) -> Edges:
-    """The links as (upstream, downstream) node positions."""
-    ends = dataset["edge_source"].values.tolist(), dataset["edge_target"].values.tolist()
-    return tuple(zip(*ends, strict=True))
+    """The links as (upstream, downstream) node positions, among the nodes that are left."""
+    if "edge_source_id" not in dataset:
+        ends = [dataset[f"edge_{end}"].values for end in ("source", "target")]
+    else:
+        ids = dataset.indexes["node"]
+        ends = [ids.get_indexer(dataset[f"edge_{end}_id"].values) for end in ("source", "target")]
+    return tuple((int(a), int(b)) for a, b in zip(*ends, strict=True) if min(a, b) >= 0)
 
 
 def content_digest(dataset: xr.Dataset) -> str:

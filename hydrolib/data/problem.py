@@ -9,7 +9,7 @@ import torch
 import xarray as xr
 
 from hydrolib.data.graphs import Edges, great_circle_km
-from hydrolib.data.model import check, data_key
+from hydrolib.data.model import check, data_key, edges_of
 from hydrolib.data.scaling import Scaler
 from hydrolib.data.splits import Split, chronological_split
 from hydrolib.data.windows import Windows, fill_gaps
@@ -23,6 +23,7 @@ class TrainingSet:
     windows: Windows
     scaler: Scaler
     series: xr.DataArray
+    links: Edges
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -94,7 +95,9 @@ class Problem:
         """The training period, through its last target."""
         series = self.dataset[self.variable][: self.split.train.stop + self.horizon]
         scaler = Scaler.fit(series, self.log)
-        return TrainingSet(self._windows(series, scaler, self.split.train), scaler, series)
+        windows = self._windows(series, scaler, self.split.train)
+        links = edges_of(self.dataset) if "edge_source" in self.dataset else ()
+        return TrainingSet(windows, scaler, series, links)
 
     def windows(self, origins: range) -> Windows:
         """The standardised windows at `origins`."""

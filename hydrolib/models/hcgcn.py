@@ -42,8 +42,9 @@ class HCGCN(Forecaster):
         self.head = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, horizon))
 
     @classmethod
-    def build(cls, train: TrainingSet, edges: Edges = (), **settings: Any) -> Self:
-        """Take the delays from the same distance prior as PI-DLGNR."""
+    def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
+        """Take the delays from the same prior as PI-DLGNR. `edges` default to the data set's."""
+        edges = train.links if edges is None else edges
         ages = [int(lag) - 1 for lag in lag_prior(train.distance_km(edges))]
         return cls(*train.shape, edges, ages, **settings)
 

@@ -110,7 +110,7 @@ class PIDLGNR(Forecaster):
     def build(
         cls,
         train: TrainingSet,
-        edges: Edges = (),
+        edges: Edges | None = None,
         alpha: float = 10.0,
         speed: float = 80.0,
         support: int = 7,
@@ -118,7 +118,11 @@ class PIDLGNR(Forecaster):
         own_gauge_backbone: bool = False,
         **settings: Any,
     ) -> Self:
-        """Solve the backbone and set the lag priors. `own_gauge_backbone` is a control of ours."""
+        """Solve the backbone and set the lag priors.
+
+        `edges` default to the data set's links. `own_gauge_backbone` is a control of ours.
+        """
+        edges = train.links if edges is None else edges
         backbone = _solved(GaugeRidge if own_gauge_backbone else VARRidge, train, alpha)
         prior = lag_prior(train.distance_km(edges), speed, support).tolist()
         message = DirectedLag(edges, prior, support, start_at_prior)

@@ -83,7 +83,7 @@ def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFra
     """One row for each claim and step. Quick runs and simulated data give no verdicts."""
     table = pd.DataFrame(
         {
-            "id": f"{claim.id}-step-{step}",
+            "id": f"{claim.id}.{claim.dataset}.{step}",
             "source": claim.source,
             "claim": claim.claim,
             "measure": claim.measure,

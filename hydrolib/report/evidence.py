@@ -1,6 +1,7 @@
 """Scores, and intervals on their differences, from a run summary and its data set."""
 
 import json
+import math
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,12 +21,8 @@ REGIMES = {
     "flood_nse": ("nse", "flood"),
     "low_flow_nse": ("nse", "low"),
     "peak_mae": ("mae", "peak"),
-    "low_flow_nmae": ("nmae", "low"),
 }
-#: A gauge counts in a regime's mean only with this many observations in it. On a handful, NSE's
-#: denominator is nearly zero and that one gauge would decide the mean.
-FEWEST_PAIRS = 30
-LOWER_IS_BETTER = ("rmse", "mae", "peak_mae", "low_flow_nmae", "dvr", "mbr")
+LOWER_IS_BETTER = ("rmse", "mae", "centred_error", "peak_mae", "low_flow_nmae", "dvr", "mbr")
 
 
 class Evidence:
@@ -38,17 +35,12 @@ class Evidence:
         self.origins = range(*summary.attrs["origins"])
         self.edges: Edges = tuple(map(tuple, json.loads(summary.attrs["edges"])))
         self._resampled: dict[tuple[str, str], tuple[xr.DataArray, xr.DataArray]] = {}
-
-    @cached_property
-    def problem(self) -> Problem:
-        """The problem that the runs were trained on."""
-        settings = json.loads(self.summary.attrs["problem"])
-        record = self.dataset.isel(time=slice(self.summary.attrs["length"]))
-        problem = Problem(**settings | {"dataset": record})
-        if problem.settings != settings:
-            name = self.summary.attrs["dataset"]
+        settings = json.loads(summary.attrs["problem"])
+        record = dataset.isel(time=slice(summary.attrs["length"]))
+        self.problem = Problem(**settings | {"dataset": record})
+        if self.problem.settings != settings:
+            name = summary.attrs["dataset"]
             raise HydrolibError(f"These summaries were made from other {name} data: retrain them.")
-        return problem
 
     @cached_property
     def observed(self) -> xr.DataArray:
@@ -61,16 +53,14 @@ class Evidence:
             raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(self.names)}.")
         return self.summary.isel(run=self.summary["name"].values == name)
 
-    def counted(self, metric: str) -> xr.DataArray:
-        """Whether each gauge has enough observations to count in the metric's mean."""
-        regime = REGIMES.get(metric, (metric, "all"))[1]
-        pairs = self._observed_sums["count"].sel(regime=regime, drop=True).sum("block")
-        return (pairs.min("lead") >= FEWEST_PAIRS).reset_coords(drop=True)
+    def regime_share(self, regime: str) -> float:
+        """The share of observations that are `flood`, `low` or `peak`, at the median gauge."""
+        count = self._observed_sums["count"].sum(["block", "lead"])
+        return float((count.sel(regime=regime) / count.sel(regime="all")).median())
 
     def by_gauge(self, name: str, metric: str) -> xr.DataArray:
-        """A score as (run, lead, node); NaN at gauges that are not `counted`."""
-        scores = self.runs(name)["score"].sel(metric=metric, drop=True).astype(float)
-        return scores.where(self.counted(metric))
+        """A score as (run, lead, node)."""
+        return self.runs(name)["score"].sel(metric=metric, drop=True).astype(float)
 
     def by_seed(self, name: str, metric: str) -> xr.DataArray:
         """A score as (run, lead). `pooled_nse` and the like take all gauges as one series."""
@@ -140,7 +130,8 @@ class Evidence:
         if (name, metric) not in self._resampled:
             formula, regime = REGIMES.get(metric, (metric, "all"))
             runs = self.runs(name).drop_vars("name")
-            errors = runs[[term for term in ERROR_TERMS if term in runs]].astype(float)
+            absent = {term: runs["absolute"] * math.nan for term in ERROR_TERMS if term not in runs}
+            errors = runs.assign(absent)[ERROR_TERMS].astype(float)
             sums = self._observed_sums.merge(errors, join="left", compat="override")
             sums = sums.sel(regime=regime, drop=True)
             with warnings.catch_warnings():  # a resample may miss all of a gauge's floods
@@ -152,9 +143,10 @@ class Evidence:
                         stats.resample(sums, "block", replicates=REPLICATES),
                     )
                 )
+            if whole.isnull().all() and not self.doubt(name) and self.regime_share(regime):
+                raise HydrolibError(f"No {metric} sums were kept for {name}: list it as detailed.")
             if "node" in whole.dims:
-                counted = self.counted(metric)
-                whole, resampled = (s.where(counted).mean("node") for s in (whole, resampled))
+                whole, resampled = whole.mean("node"), resampled.mean("node")
             self._resampled[name, metric] = whole, resampled
         return self._resampled[name, metric]
 

@@ -26,10 +26,10 @@ def cells(path: Path) -> list[tuple[str, str]]:
 
 
 def check_pair(notebook: Path) -> None:
-    """Refuse a notebook whose `.py` twin says something else: one of the two edits would be lost."""
+    """Refuse a notebook whose `.py` twin says something else, rather than ignore an edit."""
     if cells(notebook) != cells(notebook.with_suffix(".py")):
         raise HydrolibError(
-            f"{notebook.name} and its .py differ. Run `jupytext --sync {notebook}` to keep the newer."
+            f"{notebook.name} and its .py differ: `jupytext --sync {notebook}` keeps the newer."
         )
 
 

@@ -1,4 +1,4 @@
-"""What a notebook writes with: prose, tables and figures that say which data and profile made them."""
+"""What a notebook writes with: prose, tables and figures that name their data and profile."""
 
 import base64
 import io
@@ -33,8 +33,9 @@ class Page:
         self._evidence: dict[str, Evidence] = {}
         plt.rcParams.update(style.RC)
 
-    def evidence(self, group: str) -> Evidence:
-        """A summary together with its data set."""
+    def evidence(self, group: str, basin: str | None = None) -> Evidence:
+        """A summary together with its data set. `basin` picks that experiment on another one."""
+        group = group if basin in (None, self.main) else f"{group}_{basin}"
         if group not in self._evidence:
             summary = self.results[group]
             self._evidence[group] = Evidence(summary, self.results.basins[summary.attrs["dataset"]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 import pandas as pd
 
@@ -63,24 +64,29 @@ def table_html(
 
 
 def claims_html(claims: pd.DataFrame) -> str:
-    """A block for each claim, with a tile for each step."""
+    """A block for each claim, with a row for each data set and a tile for each step."""
     blocks = []
-    for (claim, source, measure, dataset), rows in claims.groupby(
-        ["claim", "source", "measure", "dataset"], sort=False
+    for (claim, source, measure), block in claims.groupby(
+        ["claim", "source", "measure"], sort=False
     ):
-        tiles = "".join(
-            f'<div class="finding {row.verdict.replace(" ", "-")}">'
-            f"<b>Step {row.step}: {row.verdict}</b>"
-            f"<span>{text.interval(Interval(row.ours, row.low, row.high))}</span>"
-            f"<small>{escape(_aside(row.reported, row.reason))}</small></div>"
-            for row in rows.itertuples()
+        rows = "".join(
+            f'<div class="findings"><code>{escape(dataset)}</code>'
+            f"{''.join(map(_tile, steps.itertuples()))}</div>"
+            for dataset, steps in block.groupby("dataset", sort=False)
         )
-        blocks.append(
-            f'<div class="claim"><p>{escape(claim)} '
-            f"<small>{escape(f'{source} · {measure} · {dataset}')}</small></p>"
-            f'<div class="findings">{tiles}</div></div>'
-        )
+        heading = f"<p>{escape(claim)} <small>{escape(f'{source} · {measure}')}</small></p>"
+        blocks.append(f'<div class="claim">{heading}{rows}</div>')
     return "".join(blocks)
+
+
+def _tile(row: Any) -> str:
+    paper = "" if pd.isna(row.reported) else f"paper {text.number(row.reported)}"
+    return (
+        f'<div class="finding {row.verdict.replace(" ", "-")}">'
+        f"<b>Step {row.step}: {row.verdict}</b>"
+        f"<span>{text.interval(Interval(row.ours, row.low, row.high))}</span>"
+        f"<small>{escape(' · '.join(filter(None, [paper, row.reason])))}</small></div>"
+    )
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -93,8 +99,3 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
         else:
             columns[name] = column.to_list()
     return pd.DataFrame(columns, table.index)
-
-
-def _aside(reported: float, reason: str) -> str:
-    paper = "" if pd.isna(reported) else f"paper {text.number(reported)}"
-    return " · ".join(filter(None, [paper, reason]))

@@ -1,6 +1,5 @@
 """A chapter's experiments, in parts, and where their summaries come from."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import xarray as xr
 from hydrolib.data.model import data_key
 from hydrolib.errors import HydrolibError
 from hydrolib.files import SOURCES, atomic
-from hydrolib.fingerprint import digest, source_digest
+from hydrolib.fingerprint import digest, source_digest, to_json
 from hydrolib.training.store import RunStore
 
 FORMAT = 1
@@ -96,7 +95,7 @@ class Study:
             if not (recorded or stored.exists()):
                 log(f"{self.name}: training and summarising {name}")
                 attrs = {"format": FORMAT, "key": key, "profile": profile, "data": data}
-                _write(stored, part(setup), attrs | {"settings": json.dumps(asdict(settings))})
+                _write(stored, part(setup), attrs | {"settings": to_json(asdict(settings))})
             tree = _read(files[name])
             moved_on |= tree.attrs["key"] != key
             groups |= {group: node.to_dataset() for group, node in tree.children.items()}

@@ -44,7 +44,6 @@ class Progress:
     step: int = 0
     status: Literal["training", "finished", "stopped early", "diverged"] = "training"
     best_step: int = 0
-    best_loss: float = math.inf
     seconds: float = 0.0
     curves: dict[str, list[float]] = field(default_factory=dict)
 
@@ -96,6 +95,7 @@ class Member:
         diverged = not (
             math.isfinite(sum(row.values())) and all(p.isfinite().all() for p in self.parameters)
         )
+        lowest = min([math.inf, *progress.curves.get("validation", [])])
         if validation is not None:
             row["validation"] = validation
         for name, value in (row | {"step": progress.step}).items():
@@ -104,8 +104,8 @@ class Member:
         if recipe.patience is not None:
             if validation is None:
                 raise HydrolibError("Early stopping needs a validation period.")
-            if validation < progress.best_loss:
-                progress.best_step, progress.best_loss = progress.step, validation
+            if validation < lowest:
+                progress.best_step = progress.step
                 self._best = {k: v.detach().clone() for k, v in self.model.state_dict().items()}
             if progress.step - progress.best_step >= recipe.patience * recipe.check_every:
                 progress.status = "stopped early"

@@ -55,7 +55,11 @@ class Run:
         """The model before any gradient step. It is made on the CPU, so a seed means one thing."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
-            return self.model.build(self.problem.training, **self.settings)
+            model = self.model.build(self.problem.training, **self.settings)
+        if bool(list(model.parameters())) != bool(self.recipe):
+            need = "takes no gradient steps, so no" if self.recipe else "must be trained: give it a"
+            raise HydrolibError(f"{self.model.__name__} {need} recipe.")
+        return model
 
 
 def train(

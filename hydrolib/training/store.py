@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from hydrolib.errors import HydrolibError
 from hydrolib.files import atomic, home
+from hydrolib.fingerprint import to_json
 from hydrolib.models.base import Forecaster
 from hydrolib.training.member import Progress
 from hydrolib.training.provenance import choose_device, provenance
@@ -47,6 +48,8 @@ class Fit:
 
     def forecast(self, origins: range) -> xr.DataArray:
         """Forecasts (time, lead, node) issued at `origins`, which must follow training."""
+        if origins.start < self.run.problem.split.train.stop:
+            raise HydrolibError("Only forecasts issued after the training period are stored.")
         stored = xr.load_dataarray(self.folder / "forecast.nc", engine="scipy")
         issued = self.run.problem.dataset["time"].values[origins]
         return self.run.problem.label(stored.sel(time=issued).values, origins)
@@ -61,8 +64,8 @@ class Fit:
 class RunStore:
     """Trains the runs that it lacks. Several processes may fill one store, and share the work."""
 
-    def __init__(self, folder: Path | None = None, device: str = "auto") -> None:
-        self.folder, self.device = folder or home(), choose_device(device)
+    def __init__(self, folder: Path | str | None = None, device: str = "auto") -> None:
+        self.folder, self.device = Path(folder or home()), choose_device(device)
 
     def __contains__(self, run: Run) -> bool:
         return self._folder(run).is_dir()
@@ -123,6 +126,6 @@ class RunStore:
         weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
         with atomic(self._folder(run)) as folder:
             folder.mkdir()
-            (folder / "run.json").write_text(json.dumps(record | provenance(self.device)), "utf-8")
+            (folder / "run.json").write_text(to_json(record | provenance(self.device)), "utf-8")
             safetensors.torch.save_file(weights, folder / "weights.safetensors")
             forecast.astype("float32").to_netcdf(folder / "forecast.nc", engine="scipy")

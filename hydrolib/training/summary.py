@@ -4,7 +4,6 @@ A summary holds scores, error sums per gauge, lead and time block, learning curv
 It holds no observations; the sums that need them are taken from the data set again.
 """
 
-import json
 import math
 import warnings
 from collections.abc import Collection, Mapping, Sequence
@@ -14,6 +13,7 @@ import xarray as xr
 
 from hydrolib import metrics
 from hydrolib.data.graphs import Edges
+from hydrolib.fingerprint import to_json
 from hydrolib.sums import pair_sums
 from hydrolib.training.member import Progress
 from hydrolib.training.store import Fit
@@ -21,6 +21,13 @@ from hydrolib.training.store import Fit
 #: Runs by name, each with one fit for every seed.
 Fits = Mapping[str, Sequence[Fit]]
 ERROR_TERMS = ["absolute", "squared", "error", "cross", "violations", "deficit"]
+#: The regimes in which a score needs each sum. The rest is left NaN, which takes no space.
+NEEDED = {
+    "absolute": ["all", "peak"],
+    "squared": ["all", "flood", "low"],
+    "error": ["all"],
+    "cross": ["all"],
+}
 SHORTEST_BLOCK, MOST_BLOCKS = 60, 40
 
 
@@ -77,6 +84,8 @@ def summarise(
     for name, seeds in fits.items():
         sim = forecasts(seeds, origins, leads)
         sums = block_sums(obs, sim, train, edges, width, name in detailed)
+        for term, regimes in NEEDED.items():
+            sums[term] = sums[term].where(sums["regime"].isin(regimes))
         kept = sums[ERROR_TERMS if name in detailed else ERROR_TERMS[:2]].drop_vars("offset")
         part = xr.merge([kept.astype("float32"), scores(obs, sim, train, edges), _histories(seeds)])
         parts.append(part.assign_coords(name=("run", [name] * len(seeds))))
@@ -84,9 +93,9 @@ def summarise(
     return summary.assign_attrs(
         dataset=problem.dataset.attrs["name"],
         length=problem.dataset.sizes["time"],
-        problem=json.dumps(problem.settings),
+        problem=to_json(problem.settings),
         origins=[origins.start, origins.stop],
-        edges=json.dumps(edges),
+        edges=to_json(edges),
     )
 
 
@@ -148,7 +157,7 @@ def _histories(fits: Sequence[Fit]) -> xr.Dataset:
             "best_step": progress.best_step or progress.step,
             "seconds": progress.seconds,
             "learning_rate": recipe.learning_rate if recipe else np.nan,
-            "settings": json.dumps({k: v for k, v in fit.run.settings.items() if k != "edges"}),
+            "settings": to_json({k: v for k, v in fit.run.settings.items() if k != "edges"}),
         } | {name: fit.record[name] for name in ("commit", "device", "made")}
         curves = {
             f"curve_{name}": ("check", np.array(values, "float32"))

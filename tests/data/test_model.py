@@ -56,3 +56,10 @@ def test_bad_input_is_named(arguments, message):
 def test_a_simulation_is_keyed_by_its_recipe_until_it_is_altered(river, gappy_river):
     assert data_key(river) == river.attrs["recipe"]
     assert len({data_key(d) for d in (river, gappy_river, river.isel(time=slice(500)))}) == 3
+
+
+def test_links_follow_their_gauges_through_selection_and_reordering():
+    river = build({"a": "b", "b": "c", "c": None})
+    assert edges_of(river.sel(node=["c", "b", "a"])) == ((2, 1), (1, 0))
+    assert edges_of(river.sel(node=["b", "c"])) == ((0, 1),)
+    assert edges_of(river.drop_vars(["edge_source_id", "edge_target_id"])) == ((0, 1), (1, 2))

@@ -90,3 +90,12 @@ def test_the_loss_skips_gaps_and_stays_finite():
     loss.backward()
     assert (loss.item(), forecast.grad.tolist()) == (5, [1, 0, 3])
     assert masked_mse(forecast, torch.full((3,), torch.nan)) == 0
+
+
+@pytest.mark.parametrize("kind", [models.STGCN, models.HCGCN, models.PIDLGNR])
+def test_graph_models_use_the_data_sets_links_by_default(problem, kind):
+    states = []
+    for settings in ({}, {"edges": edges_of(problem.dataset)}):
+        torch.manual_seed(0)
+        states.append(kind.build(problem.training, **settings).state_dict())
+    torch.testing.assert_close(*states)

@@ -1,4 +1,4 @@
-"""PI-DLGNR's equations, transcribed one sample and one index at a time. Indices follow the paper."""
+"""PI-DLGNR's equations, transcribed one sample and one index at a time, in its own notation."""
 
 import math
 

@@ -65,17 +65,8 @@ def test_percent_gains_and_a_run_against_itself(evidence):
     assert evidence.gain("cnn", "cnn", "nse")[1] == (0, 0, 0)
 
 
-def test_a_gauge_with_a_handful_of_low_flows_is_left_out(fits, evidence, monkeypatch):
-    pairs = (
-        metrics.low_flows(evidence.observed, evidence.problem.training.series)
-        .count("time")
-        .min("lead")
-    )
-    monkeypatch.setattr("hydrolib.report.evidence.FEWEST_PAIRS", int(pairs.max()))
-    expected = (
-        evidence.runs("ridge")["score"].sel(metric="low_flow_nse").isel(node=pairs.values.argmax())
-    )
-    assert_allclose(evidence.score("ridge", "low_flow_nse"), expected.squeeze())
+def test_regime_share(evidence):
+    assert evidence.regime_share("peak") == pytest.approx(0.05, abs=0.002)
 
 
 def test_summaries_of_other_data_are_refused(evidence):
@@ -102,3 +93,18 @@ def test_doubts(evidence):
 def test_still_improving(last, status, expected):
     curves = {"step": list(range(10, 101, 10)), "validation": [2] * 8 + [1, last]}
     assert still_improving(Progress(100, status, curves=curves)) is expected
+
+
+def test_centred_error_is_the_taylor_distance(evidence):
+    r, alpha = (evidence.by_gauge("cnn", part) for part in ("r", "alpha"))
+    distances = [np.sqrt(1 + alpha**2 - 2 * alpha * r).mean(["run", "node"])]
+    r, alpha = (evidence.by_gauge("ridge", part) for part in ("r", "alpha"))
+    distances.append(np.sqrt(1 + alpha**2 - 2 * alpha * r).mean(["run", "node"]))
+    gains = evidence.gain("ridge", "cnn", "centred_error").values()
+    assert_allclose([gain.estimate for gain in gains], distances[0] - distances[1], rtol=1e-3)
+
+
+def test_an_interval_whose_sums_were_not_kept_is_refused(fits, evidence):
+    brief = summarise(fits, evidence.origins, LEADS, evidence.edges)
+    with pytest.raises(HydrolibError, match="No kge sums"):
+        Evidence(brief, evidence.dataset).gain("ridge", "cnn", "kge")

@@ -40,7 +40,7 @@ def test_it_equals_a_plain_training_loop(problem, task):
         Member(plain, recipe, seed=4),
         torch.optim.AdamW(plain.parameters(), 3e-3, weight_decay=1e-4),
     )
-    for order.progress.step in range(12):  # noqa: B020 - the member only supplies the batches
+    for order.progress.step in range(12):
         optimizer.zero_grad()
         plain.loss_terms(*task.batch(order.rows(len(task))))["data"].backward()
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.1)

@@ -121,3 +121,18 @@ def test_a_newer_format_and_an_absent_device_are_refused(run, tmp_path):
         _ = fit.progress
     with pytest.raises(HydrolibError, match="no device 'cuda:99'"):
         RunStore(tmp_path, "cuda:99")
+
+
+def test_a_model_and_its_recipe_must_fit_together(run, tmp_path):
+    with pytest.raises(HydrolibError, match="GRU must be trained"):
+        RunStore(tmp_path).fits([replace(run, recipe=None)])
+    with pytest.raises(HydrolibError, match="VARRidge takes no gradient steps"):
+        RunStore(tmp_path).fits([replace(run, model=models.VARRidge, settings={})])
+
+
+def test_numpy_settings_and_a_folder_as_text_work(run, tmp_path):
+    plain = Run(run.problem, models.VARRidge, {"alpha": 3})
+    (fit,) = RunStore(str(tmp_path)).fits([replace(plain, settings={"alpha": np.int64(3)})])
+    assert fit.run.key == plain.key
+    with pytest.raises(HydrolibError, match="after the training period"):
+        fit.forecast(run.problem.split.train)

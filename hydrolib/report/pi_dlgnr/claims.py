@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from hydrolib.studies.pi_dlgnr.settings import LEADS, MAE_MARGIN, NSE_MARGIN
 
 FULL, RIDGE = "PI-DLGNR", "VAR-Ridge"
 BASIN_RIVALS = ("Persistence", "CNN", "Random Forest", "LSTM", "GRU", "HCGCN")
+FEWEST_LOW_FLOWS = 0.025  # of test days, at the median gauge: a quarter of their share in training
 Findings = dict[int, Finding]
 
 
@@ -33,7 +35,15 @@ def reported_steps(page: Page, name: str) -> pd.Series:
 
 def judge(page: Page) -> pd.DataFrame:
     """Every claim, at each step that it is made for."""
-    claims = [*_over_backbone(page), *_over_baselines(page), *_robustness(page), *_absolute(page)]
+    groups = (
+        _over_backbone,
+        _over_baselines,
+        _where_the_backbone_wins,
+        _low_flows,
+        _robustness,
+        _absolute,
+    )
+    claims = [claim for group in groups for claim in group(page)]
     return claims_table(claims, page.results.profile, page.results.data)
 
 
@@ -66,62 +76,58 @@ def _for_all(findings: dict[str, Findings], by_size: bool = False) -> Findings:
 
 
 def _over_backbone(page: Page) -> Iterator[Claim]:
-    original, selected, main = page.evidence("original"), page.evidence("selected"), page.main
+    """The paper's central claims, on every basin."""
+    basins = page.results.basins
     for metric, source, words, measure in (
         ("mae", "Abstract", "a lower MAE", "% lower"),
         ("rmse", "Abstract", "a lower RMSE", "% lower"),
         ("nse", "§6", "a higher NSE", "NSE gained"),
     ):
+        claim = f"PI-DLGNR has {words} than its VAR-Ridge backbone."
         reported = reported_steps(page, f"{metric}_gain")
-        found = _beats(original, FULL, RIDGE, metric, reported, metric != "nse")
-        yield Claim(
-            f"{metric}-gain",
-            source,
-            f"PI-DLGNR has {words} than its VAR-Ridge backbone.",
-            measure,
-            main,
-            found,
-        )
+        for basin in basins:
+            evidence = page.evidence("original", basin)
+            found = _beats(evidence, FULL, RIDGE, metric, reported, metric != "nse")
+            yield Claim(f"{metric}-gain", source, claim, measure, basin, found)
 
+    claim = "When both are selected on validation data, PI-DLGNR has no reliable MAE advantage."
     reported = reported_steps(page, "selected_mae_gain")
-    yield Claim(
-        "selected-no-gain",
-        "Abstract",
-        "When both are selected on validation data, PI-DLGNR has no reliable MAE advantage.",
-        f"% lower, at most {MAE_MARGIN}",
-        main,
-        {
+    for basin in basins:
+        selected = page.evidence("selected", basin)
+        found = {
             step: lies_within(gain, high=MAE_MARGIN, reported=reported[step]).doubted(
                 selected.doubt(FULL)
             )
             for step, gain in selected.gain(FULL, RIDGE, "mae", percent=True).items()
-        },
-    )
+        }
+        yield Claim(
+            "selected-no-gain", "Abstract", claim, f"% lower, at most {MAE_MARGIN}", basin, found
+        )
 
-    low_flow = _table_gain(page, FULL, RIDGE, "low_flow_nse")
-    found = _beats(original, FULL, RIDGE, "low_flow_nse", low_flow[[7]])
-    yield Claim(
-        "low-flow-gain",
-        "§6",
-        "The correction raises low-flow NSE a week ahead.",
-        "LowFlow-NSE gained",
-        main,
-        found,
-    )
-    margin, refit = low_flow[7] / 2, selected.gain(FULL, RIDGE, "low_flow_nse")[7]
-    yield Claim(
-        "low-flow-refit",
-        "Abstract",
-        "That low-flow gain does not carry over to refits.",
-        f"LowFlow-NSE gained when selected on validation, at most {margin:.3f}",
-        main,
-        {7: lies_within(refit, high=margin).doubted(selected.doubt(FULL))},
-    )
 
+def _low_flows(page: Page) -> Iterator[Claim]:
+    reported = _table_gain(page, FULL, RIDGE, "low_flow_nse")[7]
+    for basin in page.results.basins:
+        original, selected = (page.evidence(group, basin) for group in ("original", "selected"))
+        first, refit = (e.gain(FULL, RIDGE, "low_flow_nse")[7] for e in (original, selected))
+        findings = [
+            beats(first, reported).doubted(original.doubt(FULL)),
+            lies_within(refit, high=reported / 2).doubted(selected.doubt(FULL)),
+        ]
+        if (rate := original.regime_share("low")) < FEWEST_LOW_FLOWS:
+            reason = f"only {rate:.1%} of test days are low flows"
+            findings = [replace(f, verdict="not tested", reason=reason) for f in findings]
+        claim = "The correction raises low-flow NSE a week ahead."
+        yield Claim("low-flow-gain", "§6", claim, "LowFlow-NSE gained", basin, {7: findings[0]})
+        claim = "That low-flow gain does not carry over to refits."
+        measure = f"LowFlow-NSE gained when selected on validation, at most {reported / 2:.3f}"
+        yield Claim("low-flow-refit", "Abstract", claim, measure, basin, {7: findings[1]})
+
+
+def _where_the_backbone_wins(page: Page) -> Iterator[Claim]:
     dvr = reported_steps(page, "dvr_pi_dlgnr") - reported_steps(page, "dvr_var_ridge")
-    flood, peak = (
-        _table_gain(page, RIDGE, FULL, m, m == "peak_mae")[[7]] for m in ("flood_nse", "peak_mae")
-    )
+    flood = _table_gain(page, RIDGE, FULL, "flood_nse")[[7]]
+    peak = _table_gain(page, RIDGE, FULL, "peak_mae", percent=True)[[7]]
     for metric, source, words, measure, reported in (
         ("kge", "Abstract", "a higher KGE", "KGE gained", reported_steps(page, "kge_loss")),
         ("dvr", "§6", "a lower violation rate", "DVR saved", dvr),
@@ -129,9 +135,11 @@ def _over_backbone(page: Page) -> Iterator[Claim]:
         ("flood_nse", "§6", "a higher flood NSE a week ahead", "Flood-NSE gained", flood),
         ("peak_mae", "§6", "a lower error on peaks a week ahead", "% lower", peak),
     ):
-        found = _beats(original, RIDGE, FULL, metric, reported, metric == "peak_mae")
-        name = f"ridge-{metric.replace('_', '-')}"
-        yield Claim(name, source, f"VAR-Ridge has {words} than PI-DLGNR.", measure, main, found)
+        found = _beats(
+            page.evidence("original"), RIDGE, FULL, metric, reported, metric == "peak_mae"
+        )
+        name, claim = f"ridge-{metric.replace('_', '-')}", f"VAR-Ridge has {words} than PI-DLGNR."
+        yield Claim(name, source, claim, measure, page.main, found)
 
 
 def _over_baselines(page: Page) -> Iterator[Claim]:
@@ -158,10 +166,10 @@ def _over_baselines(page: Page) -> Iterator[Claim]:
     yield Claim("persistence-beats-cnn", "§6", claim, "NSE gained", page.main, found)
 
     for basin in page.results.basins:
-        evidence = original if basin == page.main else page.evidence(f"original_{basin}")
+        evidence = page.evidence("original", basin)
         found = _for_all({r: _beats(evidence, FULL, r, "nse", None) for r in BASIN_RIVALS})
         claim = "Retrained on another river, PI-DLGNR can lead the six baselines of Figure 14."
-        yield Claim(f"retrained-{basin}", "§4.5, §6", claim, "NSE gained", basin, found)
+        yield Claim("retrained", "§4.5, §6", claim, "NSE gained", basin, found)
 
 
 def _robustness(page: Page) -> Iterator[Claim]:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from hydrolib.models.routing_ridge import RoutingRidge
 from hydrolib.studies.pi_dlgnr import diagnostics
-from hydrolib.studies.pi_dlgnr.protocols import MODELS, PAIR, Protocols, inferred_edges
+from hydrolib.studies.pi_dlgnr.protocols import PAIR, Protocols, inferred_edges
 from hydrolib.studies.pi_dlgnr.settings import NEURAL
 from hydrolib.studies.study import Part
 from hydrolib.training.runs import Run
@@ -14,13 +14,14 @@ from hydrolib.training.runs import Run
 #: Persistence is drawn too, but its forecasts are observations and so are not recorded.
 DRAWN = ("CNN", "Random Forest", "HCGCN", "VAR-Ridge", "PI-DLGNR")
 REPLICATED = ("Persistence", "CNN", "Random Forest", "LSTM", "GRU", "HCGCN", *PAIR)
+SHORT = ", original budget"
 
 
 def original(protocols: Protocols) -> Part:
     """Tables 3-4 and Figures 4-11 and 15."""
     fits = protocols.original(protocols.main)
     return {
-        "original": protocols.summary(fits, detailed=PAIR),
+        "original": protocols.summary(fits, detailed=REPLICATED),
         "original_bootstrap": diagnostics.paper_bootstrap(fits, protocols.settings.replicates),
         "audit": diagnostics.boundary_audit(fits),
         "correction": diagnostics.correction_size(fits),
@@ -39,15 +40,18 @@ def selected(protocols: Protocols) -> Part:
 
 
 def converged(protocols: Protocols) -> Part:
-    """The original settings with only the budget lifted; on the other basins, for the GRU."""
+    """The original settings with only the budget lifted; on the other basins, for the GRU.
+
+    Stopping needs a validation period, so the original budget is run again on that split.
+    """
 
     def summary(basin: str, names: tuple[str, ...]) -> xr.Dataset:
         problem, recipe = protocols.validated[basin], protocols.settings.converged
         runs = {name: protocols.run(name, problem, recipe) for name in names}
+        runs |= {f"{name}{SHORT}": protocols.run(name, problem) for name in names}
         return protocols.summary(protocols.train(runs))
 
-    everything = tuple(name for name in MODELS if name in (*NEURAL, "VAR-Ridge"))
-    return {"converged": summary(protocols.main, everything)} | {
+    return {"converged": summary(protocols.main, NEURAL)} | {
         f"converged_{basin}": summary(basin, ("GRU", "PI-DLGNR")) for basin in protocols.others
     }
 
@@ -70,8 +74,11 @@ def ablation(protocols: Protocols) -> Part:
 
 
 def other_basins(protocols: Protocols) -> Part:
-    """Figure 14: independent retraining, with the VAR-Ridge that the paper leaves out there."""
-    return {
-        f"original_{basin}": protocols.summary(protocols.original(basin, REPLICATED))
-        for basin in protocols.others
-    }
+    """Figure 14, and the comparison with VAR-Ridge that the paper leaves out there."""
+    summaries = {}
+    for basin in protocols.others:
+        fits = protocols.original(basin, REPLICATED)
+        summaries[f"original_{basin}"] = protocols.summary(fits, detailed=PAIR)
+        fits = protocols.selected(protocols.validated[basin], PAIR)
+        summaries[f"selected_{basin}"] = protocols.summary(fits, detailed=PAIR)
+    return summaries

@@ -30,12 +30,14 @@ def structure(protocols: Protocols) -> Part:
     """Change the graph or the kernel support, and nothing else, on each basin.
 
     VAR-Ridge already reads every gauge, so the same is done on a backbone that reads one. There
-    the message is the only way in which another gauge can help.
+    the message is the only way in which another gauge can help. The direction penalty is off: it
+    follows the edges too, and would punish a wrong graph for a reason other than its messages.
     """
     summaries = {}
     for basin, problem in protocols.validated.items():
         true, nodes = edges_of(problem.dataset), problem.dataset.sizes["node"]
         nominal = protocols.run("PI-DLGNR", problem, protocols.settings.controls)
+        nominal = varied(nominal, direction=0.0)
         runs: dict[str, Run | list[Run]] = {
             "all/backbone": protocols.tuned(protocols.run("VAR-Ridge", problem)),
             "own/backbone": protocols.tuned(Run(problem, GaugeRidge, seed=nominal.seed)),
@@ -55,7 +57,8 @@ def structure(protocols: Protocols) -> Part:
                 runs |= {f"all/K={support}": varied(run, support=support) for support in SUPPORTS}
             else:
                 runs["own/true, K=1"] = varied(run, edges=true, support=1)
-        summaries[f"structure_{basin}"] = protocols.summary(protocols.train(runs))
+        group = "structure" if basin == protocols.main else f"structure_{basin}"
+        summaries[group] = protocols.summary(protocols.train(runs))
     return summaries
 
 
