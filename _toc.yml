@@ -1,0 +1,19 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Chapters
+    chapters:
+      - file: book/chapters/pi_dlgnr
+      - file: book/chapters/pi_dlgnr_controls
+  - caption: The study
+    chapters:
+      - file: book/method
+      - file: book/data
+      - file: book/references
+  - caption: Guide
+    chapters:
+      - file: book/guide/running
+      - file: book/guide/editing
+      - file: book/guide/library
+      - file: book/guide/store
+      - file: book/guide/speed
