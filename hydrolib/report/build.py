@@ -67,7 +67,7 @@ def _publish(book: Path, chapter: str) -> None:
     for file in record.rglob("*.*"):
         if not (new / file.relative_to(record)).exists():
             file.unlink()
+    chapters = SOURCES / "book" / "chapters"
+    chapters.mkdir(exist_ok=True)
     for notebook in notebooks.sources(chapter):
-        shutil.copyfile(
-            book / "chapters" / notebook.name, SOURCES / "book" / "chapters" / notebook.name
-        )
+        shutil.copy(book / "chapters" / notebook.name, chapters)

@@ -82,6 +82,14 @@ class Evidence:
         table = pd.concat(rows, names=["model", "step"]).swaplevel()
         return table.iloc[table.index.get_level_values("step").argsort(kind="stable")]
 
+    def spread(self, metric: str) -> pd.Series:
+        """The standard deviation over seeds, by step and model; NaN for a single run."""
+        seeds = {
+            name: self.by_seed(name, metric).transpose("run", "lead").to_pandas()
+            for name in self.names
+        }
+        return pd.concat({name: scores.std() for name, scores in seeds.items()}).swaplevel()
+
     def gain(
         self, name: str, over: str, metric: str, percent: bool = False, level: float = 0.95
     ) -> dict[int, stats.Interval]:

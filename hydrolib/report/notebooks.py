@@ -6,6 +6,7 @@ from pathlib import Path
 import jupytext
 import nbformat
 import papermill
+from traitlets.config import Config
 
 from hydrolib.errors import HydrolibError
 from hydrolib.files import SOURCES
@@ -38,7 +39,12 @@ def execute(source: Path, target: Path, results: Path, **parameters: object) -> 
     parameters["folder"] = str(results.resolve())
     try:
         notebook = papermill.execute_notebook(
-            source, target, parameters, progress_bar=False, request_save_on_cell_execute=False
+            source,
+            target,
+            parameters,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except papermill.PapermillExecutionError as error:
         raise HydrolibError(

@@ -26,10 +26,14 @@ RUN_FACTS = ["key", "status", "improving", "seconds", "commit", "device", "made"
 class Page:
     """One notebook's output. With a `folder`, tables and claims are also saved there."""
 
+    #: The `dataset` of an experiment on the simulator, whatever data the page uses.
+    SIMULATED = "simulated river"
+
     def __init__(self, results: Results, folder: str | None = None) -> None:
         self.results = results
         self.folder = Path(folder) / results.chapter if folder else None
         self.main = next(iter(results.basins))
+        self.every_basin = text.listed(results.basins)
         self._evidence: dict[str, Evidence] = {}
         plt.rcParams.update(style.RC)
 
@@ -69,7 +73,7 @@ class Page:
 
     def verdicts(self, prose: str) -> None:
         """Show the chapter's findings, and save them for the front page."""
-        prose = f"{cleandoc(prose)}\n\n*{self._basis(text.listed(self.results.basins))}*\n"
+        prose = f"{cleandoc(prose)}\n\n*{self._basis(self.every_basin)}*\n"
         self._box(prose, "verdicts")
         self._save("findings.md", prose)
 
@@ -94,10 +98,23 @@ class Page:
         display(
             HTML(self._anchor("table", name) + heading + tables.table_html(table, reported, digits))
         )
+        self.save(name, table, reported, dataset)
+
+    def save(
+        self,
+        name: int | str,
+        table: pd.DataFrame,
+        reported: pd.DataFrame | None = None,
+        dataset: str | None = None,
+    ) -> None:
+        """Save a table, or the numbers behind a figure, as `table_<name>.csv`."""
         saved = tables.flat(table)
         if reported is not None:
-            saved = saved.join(reported.add_prefix("reported_"))
-        saved = saved.assign(data=self.results.data, profile=self.results.profile)
+            saved = saved.join(tables.flat(reported).add_prefix("reported_"))
+        if dataset != "":
+            data = "simulated" if dataset == self.SIMULATED else self.results.data
+            where = self.main if dataset is None else dataset
+            saved = saved.assign(dataset=where, data=data, profile=self.results.profile)
         self._save(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
 
     def figure(
@@ -135,8 +152,8 @@ class Page:
         return runs
 
     def _basis(self, dataset: str) -> str:
-        data = DATA[self.results.data]
-        return f"{dataset}; {data}; {self.results.profile} profile."
+        data = "" if dataset == self.SIMULATED else f"; {DATA[self.results.data]}"
+        return f"Data: {dataset}{data}. Profile: {self.results.profile}."
 
     def _caption(self, kind: str, name: int | str, caption: str, dataset: str | None) -> str:
         """`dataset` defaults to the main one; empty means that no data went in."""

@@ -11,7 +11,7 @@ from hydrolib.stats import Interval
 
 #: The heading and the decimals of the columns that many tables have.
 COLUMNS = {
-    "step": ("Step", 0),
+    "last_gauge": ("Last gauge", 3),
     "nse": ("NSE", 3),
     "kge": ("KGE", 3),
     "rmse": ("RMSE", 1),
@@ -43,24 +43,35 @@ def table_html(
         return text.number(value, places) if isinstance(value, float) else escape(str(value))
 
     theirs = (pd.DataFrame() if reported is None else reported).to_dict("index")
-    rows = []
+    rows, last_block = [], None
     for key, row in table.to_dict("index").items():
         labels = key if isinstance(key, tuple) else (key,)
-        cells = [f'<th scope="row">{escape(str(label))}</th>' for label in labels]
+        cells = [f'<th scope="row" class="words">{escape(str(label))}</th>' for label in labels]
         for column, value in row.items():
             under = theirs.get(key, {}).get(column)
             small = "" if under is None else f"<small>{shown(column, under)}</small>"
-            kind = "words" if isinstance(value, str) else "figure"
-            cells.append(f'<td class="{kind}">{shown(column, value)}{small}</td>')
-        rows.append("".join(cells))
-    names = [str(name) for name in (*table.index.names, *table.columns)]
-    headings = [COLUMNS[n][0] if n in COLUMNS else n[:1].upper() + n[1:] for n in names]
-    head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
-    body = "".join(f"<tr>{row}</tr>" for row in rows)
+            cells.append(f'<td class="{_kind(value)}">{shown(column, value)}{small}</td>')
+        opens = ' class="opens"' * (len(labels) > 1 and labels[0] != last_block)
+        rows.append(f"<tr{opens}>{''.join(cells)}</tr>")
+        last_block = labels[0]
+    kinds = {str(name): "words" for name in table.index.names}
+    kinds |= {name: _kind(value) for name, value in table.iloc[0].items()}
+    head = "".join(
+        f'<th scope="col" class="{kind}">{escape(_heading(name))}</th>'
+        for name, kind in kinds.items()
+    )
     return (
         '<div class="scrolls" tabindex="0"><table class="scores">'
-        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+        f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
     )
+
+
+def _kind(value: object) -> str:
+    return "words" if isinstance(value, str) else "figure"
+
+
+def _heading(name: str) -> str:
+    return COLUMNS[name][0] if name in COLUMNS else name[:1].upper() + name[1:]
 
 
 def claims_html(claims: pd.DataFrame) -> str:
@@ -70,7 +81,7 @@ def claims_html(claims: pd.DataFrame) -> str:
         ["claim", "source", "measure"], sort=False
     ):
         rows = "".join(
-            f'<div class="findings"><code>{escape(dataset)}</code>'
+            f'<div class="findings"><span class="basin">{escape(dataset)}</span>'
             f"{''.join(map(_tile, steps.itertuples()))}</div>"
             for dataset, steps in block.groupby("dataset", sort=False)
         )

@@ -1,7 +1,7 @@
 """Numbers and findings as they read in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from hydrolib.stats import Interval
 
@@ -27,10 +27,15 @@ def numbers(values: Iterable[float], digits: int | None = None, unit: str = "") 
     return listed(number(value, digits) + unit for value in values)
 
 
+def span(values: Collection[float], digits: int | None = None, unit: str = "") -> str:
+    """As in "0.1% to 2.5%"."""
+    return f"{number(min(values), digits)}{unit} to {number(max(values), digits)}{unit}"
+
+
 def interval(value: Interval, digits: int | None = None) -> str:
     """As in "1.2 [0.8, 1.6]"; by default to two significant digits of the interval's width."""
     estimate, low, high = value
-    if math.isnan(low):
+    if math.isnan(low) or low == high:
         return number(estimate, digits)
     if digits is None and 0 < high - low < math.inf:
         digits = max(0, 1 - math.floor(math.log10(high - low)))

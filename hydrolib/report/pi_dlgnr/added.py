@@ -1,5 +1,6 @@
 """Tables and figures for the experiments that the paper's main text does not show."""
 
+import inspect
 import json
 from collections.abc import Mapping
 
@@ -9,17 +10,50 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hydrolib.data.model import edges_of
+from hydrolib.models import PIDLGNR
+from hydrolib.report import text
 from hydrolib.report.evidence import Evidence
 from hydrolib.report.page import Page
-from hydrolib.report.pi_dlgnr.claims import FULL, RIDGE
+from hydrolib.report.pi_dlgnr.claims import FULL, RIDGE, reported_steps
 from hydrolib.report.pi_dlgnr.figures import by_step
 from hydrolib.report.plots import forest, legend, panels
 from hydrolib.report.style import COLOURS, SHADES
 from hydrolib.stats import Interval
-from hydrolib.studies.pi_dlgnr.settings import LEADS, NEURAL
+from hydrolib.studies.pi_dlgnr.benchmark import SHORT
+from hydrolib.studies.pi_dlgnr.settings import LEADS, NEURAL, Settings
 
 BASELINES = [name for name in NEURAL if name != FULL]
-PROTOCOLS = {"original": "Original budget", "selected": "Selected", "converged": "Budget lifted"}
+#: Each protocol's summary and the ending of its runs' names. All three share one split.
+PROTOCOLS = {
+    "Original budget": ("converged", SHORT),
+    "Budget lifted": ("converged", ""),
+    "Selected": ("selected", ""),
+}
+
+
+def settings_used(page: Page) -> list[str]:
+    """Our column of Table 2."""
+    problem, recipe = page.evidence("original").problem, page.results.settings.twelve_epochs
+    model = PIDLGNR.build(problem.training)
+    alpha = inspect.signature(PIDLGNR.build).parameters["alpha"].default
+    return [
+        f"{problem.lookback} days",
+        f"{text.listed(LEADS)} days, from one {problem.horizon}-step output",
+        f"{problem.train_fraction:.0%} / {1 - problem.train_fraction:.0%}, no target on both sides",
+        f"{'log(1 + Q)' if problem.log else 'Q'}, standardised per gauge",
+        *(f"{value:g}" for value in (alpha, model.message.logits.shape[1], model.eta)),
+        f"AdamW, learning rate {recipe.learning_rate:g}, weight decay {recipe.weight_decay:g}",
+        *(f"{value:g}" for value in (recipe.batch_size, recipe.clip, *model.penalty_weights)),
+        "Both protocols",
+    ]
+
+
+def widths(settings: Settings) -> str:
+    """The networks' hidden widths, in words."""
+    names = pd.Series(list(settings.hidden)).groupby(np.array(list(settings.hidden.values())))
+    if names.ngroups == 1:
+        return f"{settings.hidden[FULL]} for all"
+    return "; ".join(f"{width} for {text.listed(group)}" for width, group in names)
 
 
 def chosen_settings(evidence: Evidence) -> pd.Series:
@@ -52,34 +86,61 @@ def bootstrap_table(bootstrap: xr.Dataset, metric: str) -> pd.DataFrame:
     return pd.DataFrame(rows).T.add_prefix("Step ").rename_axis(["level", "block"])
 
 
-def margins(page: Page) -> pd.DataFrame:
-    """PI-DLGNR's lead in NSE over each neural baseline, under each protocol."""
-    columns = {}
-    for group, label in PROTOCOLS.items():
-        evidence = page.evidence(group)
-        leads = {
-            name: evidence.score(FULL, "nse") - evidence.score(name, "nse") for name in BASELINES
-        }
-        columns[label] = pd.concat(leads, names=["model", "step"])
-    return pd.DataFrame(columns)
+def reported_intervals(page: Page) -> pd.DataFrame:
+    """The paper's intervals, as rows of `bootstrap_table` under their protocol."""
+    rows = {}
+    for protocol, name in (("original", "mae_gain"), ("selected", "selected_mae_gain")):
+        bounds = zip(
+            *(reported_steps(page, name + end) for end in ("", "_low", "_high")), strict=True
+        )
+        rows[protocol, "95%", "30 days"] = dict(
+            zip(LEADS, map(Interval._make, bounds), strict=True)
+        )
+    return pd.DataFrame(rows).T.add_prefix("Step ").rename_axis(["protocol", "level", "block"])
 
 
-def margin_closed(margin: pd.DataFrame, protocol: str) -> pd.Series:
-    """By step, the percentage of the mean original lead that is gone under another protocol."""
-    mean = margin.groupby("step").mean()
-    return 100 * (1 - mean[PROTOCOLS[protocol]] / mean[PROTOCOLS["original"]])
+def ladder(page: Page) -> pd.DataFrame:
+    """The neural models' NSE under each protocol, by model and step."""
+    columns = {
+        label: pd.concat(
+            {name: page.evidence(group).score(name + ending, "nse") for name in NEURAL}
+        )
+        for label, (group, ending) in PROTOCOLS.items()
+    }
+    return pd.DataFrame(columns).rename_axis(["model", "step"])
+
+
+def mean_lead(page: Page) -> pd.DataFrame:
+    """PI-DLGNR's lead in NSE over the mean neural baseline, and the percentage of it that goes."""
+    nse = ladder(page)
+    lead = nse.loc[FULL] - nse.loc[BASELINES].groupby("step").mean()
+    gone = 100 * (1 - lead.iloc[:, 1:].div(lead.iloc[:, 0], axis=0))
+    return lead.join(gone.add_suffix(": lead gone (%)"))
+
+
+def budget_gains(page: Page) -> pd.DataFrame:
+    """The NSE that each model gains from more steps alone, and where its training ended."""
+    rows = {}
+    for basin in page.results.basins:
+        evidence = page.evidence("converged", basin)
+        for name in (name for name in NEURAL if name in evidence.names):
+            gained = evidence.gain(name, name + SHORT, "nse")
+            best = ", ".join(map(str, evidence.runs(name)["best_step"].values))
+            unfinished = " (still improving)" * bool(evidence.doubt(name, our_budget=True))
+            rows[basin, name] = {f"Step {s}": gained[s] for s in LEADS} | {
+                "best at gradient step": best + unfinished
+            }
+    return pd.DataFrame(rows).T.rename_axis(["basin", "model"])
 
 
 def budget_ladder(page: Page) -> Figure:
-    """Each neural model's test NSE under the three protocols."""
+    """`ladder`, drawn."""
     figure, (row,) = panels(1, 3, 3.4, sharey=True)
     for axes, step in zip(row, LEADS, strict=True):
-        nse = pd.DataFrame(
-            {g: {n: page.evidence(g).score(n, "nse")[step] for n in NEURAL} for g in PROTOCOLS}
-        )
+        nse = ladder(page).xs(step, level="step")
         axes.hlines(nse.index, nse.min(axis=1), nse.max(axis=1), color="#CCCCCC", zorder=1)
-        for (group, label), shade, marker in zip(PROTOCOLS.items(), SHADES, "osD", strict=True):
-            axes.plot(nse[group], nse.index, marker, color=shade, label=label)
+        for label, shade, marker in zip(PROTOCOLS, SHADES, "osD", strict=True):
+            axes.plot(nse[label], nse.index, marker, color=shade, label=label)
         ridge = page.evidence("selected").score(RIDGE, "nse")[step]
         axes.axvline(ridge, color=COLOURS[RIDGE], linestyle="--", label="Selected VAR-Ridge")
         axes.set(title=f"Step {step}", xlabel="Mean NSE")
@@ -121,6 +182,30 @@ def on_each_basin(page: Page, pairs: Mapping[str, tuple[str, str]]) -> pd.DataFr
         basin: gains(page.evidence("structure", basin), pairs) for basin in page.results.basins
     }
     return pd.concat(tables, names=["basin", "comparison"])
+
+
+def unfinished(page: Page, group: str) -> str:
+    """A sentence on the runs of an experiment, in any basin, whose comparisons settle nothing."""
+    summaries = {basin: page.evidence(group, basin) for basin in page.results.basins}
+    doubts = [
+        f"on `{basin}` {doubt}"
+        for basin, evidence in summaries.items()
+        for name in evidence.names
+        if (doubt := evidence.doubt(name, our_budget=True))
+    ]
+    if not doubts:
+        return "No run diverged or was still improving when it stopped."
+    return f"These comparisons are inconclusive whatever their intervals: {'; '.join(doubts)}."
+
+
+def period(evidence: Evidence) -> str:
+    """The months of the first and last origin."""
+    return " to ".join(evidence.observed["time"][[0, -1]].dt.strftime("%b %Y").values)
+
+
+def mean_lags(evidence: Evidence) -> pd.Series:
+    """Each variant's mean lag index over edges and seeds."""
+    return evidence.summary["mean_lag"].astype(float).groupby("name").mean().to_series()
 
 
 def forests(table: pd.DataFrame) -> Figure:
@@ -212,8 +297,8 @@ def lag_table(lags: xr.Dataset) -> pd.DataFrame:
     learned = lags["mean_lag"]
     error = abs(learned - lags["travel_time"]).mean("edge")
     table = {
-        "r with truth": xr.corr(learned, lags["travel_time"], "edge"),
-        "r with prior": xr.corr(learned, lags["prior"], "edge"),
+        "correlation with truth": xr.corr(learned, lags["travel_time"], "edge"),
+        "correlation with prior": xr.corr(learned, lags["prior"], "edge"),
         "mean error (days)": error,
     }
     return xr.Dataset(table).mean("seed").to_dataframe().rename_axis("training")

@@ -1,5 +1,6 @@
 """The claims of the paper's abstract and conclusions, and the evidence that each is judged on."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from hydrolib import stats
+from hydrolib.models.pi_dlgnr import DirectedLag
 from hydrolib.report.claims import (
     Claim,
     Finding,
@@ -20,7 +22,7 @@ from hydrolib.report.claims import (
 )
 from hydrolib.report.evidence import LOWER_IS_BETTER, Evidence
 from hydrolib.report.page import Page
-from hydrolib.studies.pi_dlgnr.settings import LEADS, MAE_MARGIN, NSE_MARGIN
+from hydrolib.studies.pi_dlgnr.settings import LEADS, MAE_MARGIN, NEURAL, NSE_MARGIN
 
 FULL, RIDGE = "PI-DLGNR", "VAR-Ridge"
 BASIN_RIVALS = ("Persistence", "CNN", "Random Forest", "LSTM", "GRU", "HCGCN")
@@ -40,7 +42,10 @@ def judge(page: Page) -> pd.DataFrame:
         _over_baselines,
         _where_the_backbone_wins,
         _low_flows,
+        _across_basins,
         _robustness,
+        _boundary_audit,
+        _attribution,
         _absolute,
     )
     claims = [claim for group in groups for claim in group(page)]
@@ -159,24 +164,50 @@ def _over_baselines(page: Page) -> Iterator[Claim]:
         yield Claim(
             f"best-{metric}", "§6", claim, measure, page.main, beats_all(FULL, rivals, metric)
         )
-    claim = "Persistence has a higher NSE than the CNN."
-    found = _beats(
-        original, "Persistence", "CNN", "nse", _table_gain(page, "Persistence", "CNN", "nse")
-    )
-    yield Claim("persistence-beats-cnn", "§6", claim, "NSE gained", page.main, found)
+    claim = "Persistence has a higher NSE than the CNN and the other neural baselines."
+    found = beats_all("Persistence", [name for name in NEURAL if name != FULL], "nse")
+    yield Claim("persistence-beats-neural", "§6", claim, "NSE gained", page.main, found)
 
+    claim = "On the Yellow River, PI-DLGNR is closer to the Taylor reference than six baselines."
+    found = _for_all({r: _beats(original, FULL, r, "centred_error", None) for r in BASIN_RIVALS})
+    yield Claim("taylor-closest", "§6", claim, "normalised centred RMSE saved", page.main, found)
+
+
+def _across_basins(page: Page) -> Iterator[Claim]:
+    claim = "Other gauges' histories have predictive value."
     for basin in page.results.basins:
-        evidence = page.evidence("original", basin)
-        found = _for_all({r: _beats(evidence, FULL, r, "nse", None) for r in BASIN_RIVALS})
-        claim = "Retrained on another river, PI-DLGNR can lead the six baselines of Figure 14."
-        yield Claim("retrained", "§4.5, §6", claim, "NSE gained", basin, found)
+        structure = page.evidence("structure", basin)
+        found = _beats(structure, "all/backbone", "own/backbone", "mae", None, percent=True)
+        measure = "% lower MAE of a ridge on all gauges than of one on its own gauge"
+        yield Claim("other-gauges-help", "§6", claim, measure, basin, found)
+
+    pairs = list(itertools.combinations(page.results.basins, 2))
+    gains = {
+        basin: page.evidence("original", basin).gain(
+            FULL, "Persistence", "mae", True, 1 - 0.05 / len(pairs)
+        )
+        for basin in page.results.basins
+    }
+    found = {}
+    for step in LEADS:
+        contrasts = []
+        for pair in pairs:
+            worse, better = sorted(pair, key=lambda basin: gains[basin][step].estimate)
+            size = gains[better][step].estimate - gains[worse][step].estimate
+            half = math.hypot(*((gains[b][step].high - gains[b][step].low) / 2 for b in pair))
+            finding = beats(stats.Interval(size, size - half, size + half))
+            contrasts.append(replace(finding, reason=f"{better} over {worse}"))
+        found[step] = max(contrasts, key=lambda finding: finding.low)
+    claim = "How well PI-DLGNR does depends on the basin."
+    measure = "points of % MAE saved over persistence; clearest of three pairs, Bonferroni interval"
+    yield Claim("basin-dependent", "§6", claim, measure, "all", found)
 
 
 def _robustness(page: Page) -> Iterator[Claim]:
     for group, source, claim, metric in (
         ("thresholds", "§5.2", "The graph's thresholds hardly affect skill.", "nse"),
         ("speed", "§4.3.4", "The speed prior hardly affects skill.", "nse"),
-        ("penalties", "§6", "Switching a penalty off changes the forecast error little.", "mae"),
+        ("penalties", "§6", "No penalty has more than a small effect on the error.", "mae"),
     ):
         evidence, percent = page.evidence(group), metric == "mae"
         margin = MAE_MARGIN if percent else NSE_MARGIN
@@ -197,20 +228,37 @@ def _robustness(page: Page) -> Iterator[Claim]:
             _for_all(findings, by_size=True),
         )
 
-    nse = page.results["audit"]["nse"].sel(name=FULL)
-    change = (nse.isel(guard=-1) - nse.isel(guard=0)).to_series()
-    yield Claim(
-        "boundary-audit",
-        "§6",
-        "Leaving out seven origins at the split does not change PI-DLGNR's NSE.",
-        f"NSE gained, an exact difference, within ±{NSE_MARGIN}",
-        page.main,
-        {
-            step: lies_within(stats.Interval(x, x, x), -NSE_MARGIN, NSE_MARGIN)
-            for step, x in change.items()
-        },
-    )
 
+def _boundary_audit(page: Page) -> Iterator[Claim]:
+    """The same forecasts are rescored, so these differences are exact and have no interval."""
+    before, after = (page.results["audit"].isel(guard=guard) for guard in (0, -1))
+    moved = sum(
+        (before[m].argsort(axis=0) != after[m].argsort(axis=0)).sum("name") for m in ("nse", "mae")
+    )
+    ratios = [
+        audit["mae"].sel(name=FULL) / audit["mae"].sel(name=RIDGE) for audit in (before, after)
+    ]
+    nse = (after["nse"] - before["nse"]).sel(name=FULL)
+    for name, words, measure, change, margin in (
+        ("nse", "PI-DLGNR's NSE", f"NSE gained, within ±{NSE_MARGIN}", nse, NSE_MARGIN),
+        ("ranks", "the models' order by NSE and by MAE", "places that change hands", moved, 0),
+        (
+            "gain",
+            "the MAE gain over VAR-Ridge",
+            f"points of % gained, within ±{MAE_MARGIN}",
+            100 * (ratios[0] - ratios[1]),
+            MAE_MARGIN,
+        ),
+    ):
+        found = {
+            step: lies_within(stats.Interval(x, x, x), -margin, margin)
+            for step, x in xr.DataArray(change).to_series().astype(float).items()
+        }
+        claim = f"Leaving out seven origins at the split does not change {words}."
+        yield Claim(f"audit-{name}", "§6", claim, measure, page.main, found)
+
+
+def _attribution(page: Page) -> Iterator[Claim]:
     shapley = page.results["shapley"].sel(background="same month")
     whole = shapley["backbone"] + shapley["residual"]
     yield Claim(
@@ -222,15 +270,20 @@ def _robustness(page: Page) -> Iterator[Claim]:
         {step: lies_within(x, low=50) for step, x in share(shapley["backbone"], whole).items()},
     )
 
-    heaviest = page.results["kernels"]["kernel"].max("lag").mean("edge").values
-    yield Claim(
-        "kernels-spread",
-        "§6",
-        "The learned kernels spread their weight over several lags.",
-        "mean weight of the heaviest lag, under half; one kernel serves all steps",
-        page.main,
-        {1: lies_within(stats.combined_interval(heaviest, np.array([]), blocks=1), high=0.5)},
-    )
+    learned = page.results["kernels"]
+    heaviest = learned["kernel"].max("lag").mean("edge").values
+    finding = lies_within(stats.combined_interval(heaviest, np.array([]), blocks=1), high=0.5)
+    if (untrained := starting_kernels(learned).max(axis=1).mean()) < 0.5:
+        reason = f"our starting kernels already give {untrained:.2f}; the paper's are not stated"
+        finding = replace(finding, verdict="not tested", reason=reason)
+    claim = "The learned kernels spread their weight over several lags."
+    measure = "mean weight of the heaviest lag, under half; one kernel serves all steps"
+    yield Claim("kernels-spread", "§6", claim, measure, page.main, {1: finding})
+
+
+def starting_kernels(learned: xr.Dataset) -> np.ndarray:
+    """What the recorded kernels were before training, (edge, lag)."""
+    return DirectedLag((), learned["prior"].values.tolist()).kernels().detach().numpy()
 
 
 def share(part: xr.DataArray, whole: xr.DataArray) -> dict[int, stats.Interval]:
@@ -252,10 +305,16 @@ def share(part: xr.DataArray, whole: xr.DataArray) -> dict[int, stats.Interval]:
 
 def _absolute(page: Page) -> Iterator[Claim]:
     original, paper = page.evidence("original"), page.reported("table_3", "model", "step")
-    nse = original.score(FULL, "nse")
-    found = {step: for_scale(nse[step], paper["nse"][FULL, step]) for step in LEADS}
-    claim = "On GloFAS for the Yangtze, PI-DLGNR reaches these NSE values."
-    yield Claim("headline-nse", "Abstract", claim, "mean NSE", page.main, found)
+    for metric, source, words, steps in (
+        ("nse", "Abstract", "NSE", LEADS),
+        ("flood_nse", "Abstract", "Flood-NSE", [7]),
+        ("low_flow_nse", "§6", "LowFlow-NSE", [7]),
+    ):
+        ours = original.score(FULL, metric)
+        found = {step: for_scale(ours[step], paper[metric][FULL, step]) for step in steps}
+        claim = f"On GloFAS for the Yangtze, PI-DLGNR reaches the stated {words}."
+        name = f"headline-{metric.replace('_', '-')}"
+        yield Claim(name, source, claim, f"mean {words}", page.main, found)
     highest = max(original.score(name, "flood_nse")[7] for name in original.names)
     found = {7: for_scale(highest, paper["flood_nse"][:, 7].max())}
     claim = "A week ahead, every model's flood NSE is negative."

@@ -172,6 +172,17 @@ def gauge_skill(evidence: Evidence, names: list[str]) -> Figure:
     return figure
 
 
+def gauge_summary(evidence: Evidence, names: list[str]) -> pd.DataFrame:
+    """Table 4."""
+    rows = {}
+    for step in evidence.leads:
+        for name in names:
+            nse = evidence.by_gauge(name, "nse").sel(lead=step).mean("run").to_series()
+            rows[step, name] = nse.mean(), nse.median(), nse.min(), nse.iloc[-1]
+    columns = ["mean", "median", "minimum", "last_gauge"]
+    return pd.DataFrame(rows, index=columns).T.rename_axis(["step", "model"])
+
+
 def taylor_diagrams(basins: Mapping[str, Evidence], names: list[str]) -> Figure:
     """Figure 14."""
     figure, grid = panels(len(basins), 3, 2.75 * len(basins), subplot_kw={"projection": "polar"})

@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+def hydrolib(*arguments, python=(), **environment):
+    command = [sys.executable, *python, "-c", "from hydrolib.cli import main; main()", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def imported(*arguments):
+    lines = hydrolib(*arguments, python=["-X", "importtime"]).stderr.splitlines()
+    return {line.split("|")[-1].strip() for line in lines}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["data", "list"]])
+def test_light_commands_import_nothing_heavy(arguments):
+    modules = imported(*arguments)
+    assert "typer" in modules
+    assert not modules & {"numpy", "pandas", "torch", "xarray"}
+
+
+def test_training_needs_no_jupyter_or_cartopy():
+    modules = imported("train", "--profile", "unknown")
+    assert "torch" in modules
+    assert not modules & {"IPython", "papermill", "cartopy", "dask", "matplotlib"}
+
+
+def test_data_list_gives_sizes_and_terms():
+    listing = hydrolib("data", "list").stdout
+    assert "danube: Upper Danube network, daily gauge records (1.1 MB" in listing
+    assert listing.count("terms:") == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["data", "fetch", "nile"], "no data set 'nile'"),
+        (["data", "fetch", "danube"], "Could not get danube/danube.rda"),
+        (["reproduce", "pi-dlgnr"], "no chapter 'pi-dlgnr'; choose from pi_dlgnr"),
+    ],
+)
+def test_an_error_is_one_line_and_a_failing_exit(tmp_path, arguments, message):
+    done = hydrolib(*arguments, HYDROLIB_MIRROR=str(tmp_path), HYDROLIB_HOME=str(tmp_path))
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert message in line
