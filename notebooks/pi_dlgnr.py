@@ -34,8 +34,14 @@ import pandas as pd
 from hydrolib import metrics, studies
 from hydrolib.report import maps, text
 from hydrolib.report.page import Page
-from hydrolib.report.pi_dlgnr import added, claims, diagram, figures
-from hydrolib.report.pi_dlgnr.claims import BASIN_RIVALS, FULL, RIDGE
+from hydrolib.report.pi_dlgnr import budget, claims, controls, diagram, figures, tables
+from hydrolib.report.pi_dlgnr.common import (
+    BASIN_RIVALS,
+    FULL,
+    RIDGE,
+    reported_steps,
+    starting_kernels,
+)
 
 results = studies.load("pi_dlgnr").results(profile, data, recorded=recorded, device=device)
 page, settings = Page(results, folder), results.settings
@@ -54,14 +60,14 @@ saved = "; ".join(
     f"{text.numbers([gain.estimate for gain in gains.values()], 2, '%')} on `{basin}`"
     for basin, gains in over_ridge.items()
 )
-lead = added.mean_lead(page)
-true_edges = added.on_each_basin(page, {"True edges against none": ("all/true", "all/none")})
+lead = budget.mean_lead(page)
+true_edges = controls.on_each_basin(page, {"True edges against none": ("all/true", "all/none")})
 counts = judged["verdict"].value_counts()
 page.verdicts(f"""
     **In short**
 
     - **Does the correction beat its own ridge regression?** The paper reports an MAE lower by
-      {text.numbers(claims.reported_steps(page, "mae_gain"), 2, "%")} at 1, 3 and 7 days. We find
+      {text.numbers(reported_steps(page, "mae_gain"), 2, "%")} at 1, 3 and 7 days. We find
       {saved}. By the 95% intervals, PI-DLGNR is
       {text.tally(gain for gains in over_ridge.values() for gain in gains.values())}.
     - **Does the river graph help?** With the true network as its graph and all else equal,
@@ -129,7 +135,7 @@ page.table(
 # ## Data
 
 # %%
-true_links = added.graph_accuracy(page).loc[main]
+true_links = controls.graph_accuracy(page).loc[main]
 dates = river["time"].dt.strftime("%Y-%m-%d").values
 split = original.problem.split
 page.say(f"""
@@ -180,7 +186,7 @@ page.table(
     2,
     page.reported("table_2", "item")
     .set_axis(["paper"], axis=1)
-    .assign(ours=added.settings_used(page)),
+    .assign(ours=tables.settings_used(page)),
     "Settings of the original protocol. Ours are read from the model and the recipe.",
 )
 
@@ -237,7 +243,7 @@ chosen.insert(1, "NSE s.d.", selected.spread("nse"))
 chosen.insert(4, "MAE s.d.", selected.spread("mae"))
 page.table(
     "selected",
-    chosen.join(added.chosen_settings(selected).rename("chosen"), on="model"),
+    chosen.join(tables.chosen_settings(selected).rename("chosen"), on="model"),
     """Test scores after selection, with standard deviations over seeds. The last column gives the
     ridge penalty α, the forest's leaf size, or the learning rate and each seed's best step.""",
     digits={"NSE s.d.": 4, "MAE s.d.": 1},
@@ -249,7 +255,7 @@ page.table(
 
 # %%
 intervals = {
-    name: added.bootstrap_table(results[f"{name}_bootstrap"], "mae")
+    name: tables.bootstrap_table(results[f"{name}_bootstrap"], "mae")
     for name in ("original", "selected")
 }
 page.table(
@@ -257,7 +263,7 @@ page.table(
     pd.concat(intervals, names=["protocol"]),
     f"""MAE saved by PI-DLGNR over VAR-Ridge (%), from {settings.replicates:,} replicates. Look for
     intervals that exclude zero at every block length. The paper's stand small under ours.""",
-    reported=added.reported_intervals(page),
+    reported=tables.reported_intervals(page),
     digits=2,
 )
 
@@ -315,7 +321,7 @@ page.figure(
 )
 
 # %%
-start = claims.starting_kernels(results["kernels"])
+start = starting_kernels(results["kernels"])
 page.figure(
     10,
     figures.kernels(results["kernels"], start, river["name"].values),
@@ -338,7 +344,7 @@ page.figure(
 # %%
 page.table(
     4,
-    figures.gauge_summary(original, compared),
+    tables.gauge_summary(original, compared),
     """NSE across gauges. The paper's value stands small under ours; its last gauge is Xuliujing,
     and it has no VAR-Ridge row.""",
     reported=page.reported("table_4", "step", "model"),
@@ -381,8 +387,8 @@ basins = {basin: page.evidence("original", basin) for basin in results.basins}
 page.figure(
     12,
     maps.network_map(basins[second].dataset, basins[second].edges),
-    f"""{basins[second].dataset.attrs["title"]}, in place of the Pearl. On a branching network, look
-    for inferred edges that jump between tributaries.""",
+    f"""{basins[second].dataset.attrs["title"]}, in place of the Pearl. We list one tributary
+    after another, so the first eligible gauge is often simply the next one down: the order does much of the rule's work.""",
     alt="Map of the second basin's gauges, true links and inferred edges",
     dataset=second,
 )
@@ -428,7 +434,7 @@ page.say(f"""
     {text.listed(f"{text.number(scores[7][FULL], 3)} on `{basin}`" for basin, scores in nse.items())}, where
     persistence scores {text.numbers([scores[7]["Persistence"] for scores in nse.values()], 3)}. The paper
     reports {paper["nse"][FULL, 7]:.3f} for the Yangtze, against {paper["nse"]["Persistence", 7]:.3f} for
-    persistence, and {claims.reported_steps(page, "yellow_nse")[7]:.3f} for the Yellow River. Of our three
+    persistence, and {reported_steps(page, "yellow_nse")[7]:.3f} for the Yellow River. Of our three
     records only `{third}` is, like GloFAS, model output without gauge noise.
 """)
 
@@ -459,7 +465,7 @@ page.figure(
 # %%
 page.figure(
     "budget",
-    added.budget_ladder(page),
+    budget.budget_ladder(page),
     """Test NSE under three protocols. The longer a grey bar, the more a model's place in Table 3 was
     set by its training and not by its design.""",
     alt="Dot plots of each neural model's NSE at the original budget, with it lifted, and after selection",
@@ -475,7 +481,7 @@ page.table(
 )
 page.table(
     "budget_gains",
-    added.budget_gains(page),
+    budget.budget_gains(page),
     "Test NSE gained from more steps alone, with 95% intervals.",
     dataset=page.every_basin,
 )
@@ -483,7 +489,7 @@ page.table(
 # %%
 page.figure(
     "curves",
-    added.learning_curves(page),
+    budget.learning_curves(page),
     """Validation skill during training (first seed). A curve that still climbs at the dotted line was
     cut short by the original protocol.""",
     alt="Validation NSE against gradient steps for the neural models in three basins",
@@ -528,7 +534,7 @@ page.say(f"""
     | Setting | This page | `paper` profile |
     |---|---|---|
     | Seeds | {text.listed(settings.seeds)} | {text.listed(full_size.seeds)} |
-    | Hidden width | {added.widths(settings)} | {added.widths(full_size)} |
+    | Hidden width | {tables.widths(settings)} | {tables.widths(full_size)} |
     | Trees | {settings.trees} | {full_size.trees} |
     | Most steps with the budget lifted | {settings.converged.steps:,} | {full_size.converged.steps:,} |
     | Most steps in the controls | {settings.controls.steps:,} | {full_size.controls.steps:,} |

@@ -33,9 +33,14 @@ import pandas as pd
 from hydrolib import studies
 from hydrolib.report import text
 from hydrolib.report.page import Page
-from hydrolib.report.pi_dlgnr import added, claims
-from hydrolib.report.pi_dlgnr.claims import FULL, RIDGE
-from hydrolib.report.pi_dlgnr.figures import by_step
+from hydrolib.report.pi_dlgnr import controls
+from hydrolib.report.pi_dlgnr.common import (
+    FULL,
+    RIDGE,
+    reported_steps,
+    share,
+)
+from hydrolib.report.tables import by_step
 
 results = studies.load("pi_dlgnr").results(profile, data, recorded=recorded, device=device)
 page, settings = Page(results, folder), results.settings
@@ -51,7 +56,7 @@ page.banner()
 # %%
 page.table(
     "graph_accuracy",
-    added.graph_accuracy(page),
+    controls.graph_accuracy(page),
     "The inferred graph against the true network. The rule is given the gauges upstream first.",
     digits=2,
     dataset=page.every_basin,
@@ -70,11 +75,11 @@ page.table(
 
 # %%
 graphs = {"True edges": "true", "Inferred edges": "inferred", "Shuffled edges": "shuffled"}
-on_all = added.on_each_basin(page, {k: (f"all/{g}", "all/none") for k, g in graphs.items()})
-on_own = added.on_each_basin(page, {k: (f"own/{g}", "own/none") for k, g in graphs.items()})
+on_all = controls.on_each_basin(page, {k: (f"all/{g}", "all/none") for k, g in graphs.items()})
+on_own = controls.on_each_basin(page, {k: (f"own/{g}", "own/none") for k, g in graphs.items()})
 page.figure(
     "graph",
-    added.forests(on_all),
+    controls.forests(on_all),
     """PI-DLGNR with each graph against PI-DLGNR with no edges. Right of zero, the edges help. Mind
     the scales.""",
     alt="Intervals for the MAE saved by true, inferred and shuffled edges in three basins",
@@ -84,7 +89,7 @@ page.figure(
 # %%
 page.figure(
     "graph_one_gauge",
-    added.forests(on_own),
+    controls.forests(on_own),
     """The same on a backbone that reads one gauge. If true edges do better than shuffled ones here,
     the network carries information; the figure above shows how much of it VAR-Ridge has left over.""",
     alt="Intervals for the MAE saved by each graph when the backbone reads one gauge",
@@ -101,7 +106,7 @@ contrasts = {
     "One-gauge backbone: true against shuffled": ("own/true", "own/shuffled"),
     "Ridge on all gauges against ridge on one": ("all/backbone", "own/backbone"),
 }
-structure = added.on_each_basin(page, contrasts)
+structure = controls.on_each_basin(page, contrasts)
 page.table(
     "graph",
     structure,
@@ -118,7 +123,7 @@ page.say(f"""
 
     {summary}
 
-    {added.unfinished(page, "structure")}
+    {controls.unfinished(page, "structure")}
 """)
 
 # %% [markdown]
@@ -131,12 +136,12 @@ page.say(f"""
 supports = {
     f"K = {k}": (f"all/K={k}" if k != 7 else "all/inferred", "all/K=1") for k in (3, 7, 14, 30)
 }
-delays = added.on_each_basin(
+delays = controls.on_each_basin(
     page, supports | {"K = 7, one-gauge\nbackbone, true edges": ("own/true", "own/true, K=1")}
 )
 page.figure(
     "delays",
-    added.forests(delays),
+    controls.forests(delays),
     "Delayed against instantaneous messages. Right of zero, the delay kernel helps.",
     alt="Intervals for the MAE saved by delay kernels of four supports over instantaneous messages",
     dataset=page.every_basin,
@@ -165,7 +170,7 @@ page.say(f"""
 lags = results["lags"]
 page.figure(
     "lags",
-    added.lag_recovery(lags),
+    controls.lag_recovery(lags),
     """Each point is one edge and seed. On the top diagonal a kernel has found the travel time; a rise
     in the bottom row means that it follows its prior.""",
     alt="Learned mean lags against true travel times and against priors, under five kinds of training",
@@ -173,7 +178,7 @@ page.figure(
 )
 
 # %%
-recovery = added.lag_table(lags)
+recovery = controls.lag_table(lags)
 page.table(
     "lags",
     recovery,
@@ -198,7 +203,7 @@ page.say(f"""
 # next 15% of the record, after fitting and selecting on all that comes before.
 
 # %%
-folds = {added.period(fold): fold for fold in (page.evidence(f"fold_{n}") for n in range(1, 5))}
+folds = {controls.period(fold): fold for fold in (page.evidence(f"fold_{n}") for n in range(1, 5))}
 rolling = {
     f"{name} against {over}": by_step(
         {label: fold.gain(name, over, "mae", True) for label, fold in folds.items()}
@@ -207,7 +212,7 @@ rolling = {
 }
 page.figure(
     "rolling",
-    added.forests(pd.concat(rolling)),
+    controls.forests(pd.concat(rolling)),
     "What the correction adds to the backbone (left), and the backbone to persistence (right).",
     alt="Intervals for the MAE saved in four successive test periods",
 )
@@ -227,7 +232,7 @@ page.say(
 grid, thresholds = results["threshold_grid"].to_dataframe(), page.evidence("thresholds")
 page.figure(
     "thresholds",
-    added.threshold_grid(grid),
+    controls.threshold_grid(grid),
     "How much of the nominal graph (0.1°, 0.98) each pair of thresholds shares.",
     alt="Heat map of Jaccard similarity to the nominal graph over forty pairs of thresholds",
 )
@@ -235,7 +240,7 @@ page.say(f"""
     The {len(grid)} pairs give {grid["graph"].nunique()} distinct graphs, with a Jaccard similarity as low
     as {grid["jaccard"].min():.2f} (paper: {paper["threshold_graphs"]:.0f} graphs and
     {paper["threshold_jaccard"]}). Refitting on each changes mean NSE by at most
-    {added.nse_changes(thresholds).abs().max(axis=None):.6f} (paper: {paper["threshold_nse_change"]:.6f}).
+    {controls.nse_changes(thresholds).abs().max(axis=None):.6f} (paper: {paper["threshold_nse_change"]:.6f}).
 """)
 
 # %%
@@ -271,9 +276,9 @@ in_paper = {
 }
 page.table(
     "speed",
-    added.nse_changes(speed)
+    controls.nse_changes(speed)
     .add_prefix("NSE change, ")
-    .assign(**{"mean lag index": added.mean_lags(speed)}),
+    .assign(**{"mean lag index": controls.mean_lags(speed)}),
     """The nominal prior is 80 km/day. Compare how far the lags move with how far the skill does. The
     paper's lags stand small under ours.""",
     reported=pd.DataFrame(
@@ -289,7 +294,7 @@ page.table(
 weights = page.evidence("weights")
 page.table(
     "weights",
-    added.gains(weights, {name: (name, "nominal") for name in weights.names[1:]}).rename_axis(
+    controls.gains(weights, {name: (name, "nominal") for name in weights.names[1:]}).rename_axis(
         "variant"
     ),
     """MAE saved over the nominal settings (%), on the **validation** period as in the paper. With
@@ -298,13 +303,13 @@ page.table(
 
 # %%
 penalties = page.evidence("penalties")
-off = added.gains(penalties, {name: (name, "nominal") for name in penalties.names[1:]})
+off = controls.gains(penalties, {name: (name, "nominal") for name in penalties.names[1:]})
 page.table(
     "penalties",
-    off.assign(**{"mean lag index": added.mean_lags(penalties)}).rename_axis("variant"),
+    off.assign(**{"mean lag index": controls.mean_lags(penalties)}).rename_axis("variant"),
     f"""MAE saved on the test period by switching penalties off (%), under the validation-selected
     protocol with each seed's number of steps held fixed. With all three on, the mean lag index is
-    {added.mean_lags(penalties)["nominal"]:.2f}.""",
+    {controls.mean_lags(penalties)["nominal"]:.2f}.""",
 )
 page.say(f"Without a penalty the model is {text.tally(off.values.flat)}.")
 
@@ -320,9 +325,7 @@ correction = (
     .sort_index(level=0, sort_remaining=False)
 )
 headings = {"size": "correction RMS (%)", "saved": "RMSE saved (%)"}
-theirs = pd.DataFrame(
-    {name: claims.reported_steps(page, f"correction_{name}") for name in headings}
-)
+theirs = pd.DataFrame({name: reported_steps(page, f"correction_{name}") for name in headings})
 page.table(
     "correction",
     correction.rename(columns=headings).rename_axis(["step", "flows"]),
@@ -346,7 +349,7 @@ page.table(
 shapley = results["shapley"]
 page.figure(
     "shapley",
-    added.shapley_matrix(shapley),
+    controls.shapley_matrix(shapley),
     """Each row is a forecast gauge, upstream first. The diagonal is its own history, left of it lies
     upstream, and right of it downstream.""",
     alt="Heat maps of the share of Shapley values from each gauge's history to each forecast gauge",
@@ -356,16 +359,14 @@ page.figure(
 shares = {}
 for background in shapley["background"].values:
     sums = shapley.sel(background=background)
-    shares[f"Own history, {background}"] = claims.share(sums["own"], sums["total"])
-    shares[f"Backbone, {background}"] = claims.share(
-        sums["backbone"], sums["backbone"] + sums["residual"]
-    )
+    shares[f"Own history, {background}"] = share(sums["own"], sums["total"])
+    shares[f"Backbone, {background}"] = share(sums["backbone"], sums["backbone"] + sums["residual"])
 page.table(
     "shapley",
     by_step(shares).sort_index().rename_axis("source, background"),
     "Shares of the absolute Shapley values (%). The paper's value stands small under ours.",
     reported=by_step(
-        {"Own history, same month": claims.reported_steps(page, "own_history_share")}
+        {"Own history, same month": reported_steps(page, "own_history_share")}
     ).rename_axis("source, background"),
     digits=1,
 )
@@ -409,5 +410,5 @@ page.say(f"""
     A week ahead, pooling takes PI-DLGNR's NSE
     {text.listed(f"from {text.number(row['nse'], 3)} to {text.number(row['pooled_nse'], 3)} on `{basin}`" for basin, row in week.items())}.
     In the paper it goes from {page.reported("table_3", "model", "step")["nse"][FULL, 7]:.3f} to
-    {claims.reported_steps(page, "pooled_nse")[7]:.3f}.
+    {reported_steps(page, "pooled_nse")[7]:.3f}.
 """)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
+from hydrolib.report.evidence import Evidence
 from hydrolib.stats import Interval
 
 #: From least to most favourable to the paper, then the one that says nothing.
@@ -28,6 +29,9 @@ class Finding:
         return replace(self, verdict="inconclusive", reason=doubt) if doubt else self
 
 
+Findings = dict[int, Finding]
+
+
 @dataclass(frozen=True)
 class Claim:
     """One sentence of a paper, in our words, with a finding for each forecast step."""
@@ -37,7 +41,7 @@ class Claim:
     claim: str
     measure: str
     dataset: str
-    findings: dict[int, Finding]
+    findings: Findings
 
 
 def beats(gain: Interval, reported: float = math.nan) -> Finding:
@@ -77,6 +81,28 @@ def least_favourable(findings: dict[str, Finding], by_size: bool = False) -> Fin
 
     name = min(findings, key=rank)
     return replace(findings[name], reason=findings[name].reason or name)
+
+
+def beats_by_step(
+    evidence: Evidence,
+    name: str,
+    over: str,
+    metric: str,
+    reported: pd.Series | None,
+    percent: bool = False,
+) -> Findings:
+    """`beats` at the steps of `reported`, or at all if the paper gives no size."""
+    gains, doubt = evidence.gain(name, over, metric, percent), evidence.doubt(name, over)
+    sizes = dict.fromkeys(gains, math.nan) if reported is None else reported.to_dict()
+    return {step: beats(gains[step], size).doubted(doubt) for step, size in sizes.items()}
+
+
+def for_all(findings: dict[str, Findings], by_size: bool = False) -> Findings:
+    """`least_favourable` at each step."""
+    return {
+        step: least_favourable({name: found[step] for name, found in findings.items()}, by_size)
+        for step in next(iter(findings.values()))
+    }
 
 
 def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFrame:

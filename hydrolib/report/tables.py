@@ -27,6 +27,11 @@ COLUMNS = {
 }
 
 
+def by_step(rows: Mapping[str, Mapping[int, object] | pd.Series]) -> pd.DataFrame:
+    """A table with a column for each forecast step."""
+    return pd.DataFrame({name: dict(row) for name, row in rows.items()}).T.add_prefix("Step ")
+
+
 def table_html(
     table: pd.DataFrame,
     reported: pd.DataFrame | None = None,
@@ -67,7 +72,7 @@ def table_html(
 
 
 def _kind(value: object) -> str:
-    return "words" if isinstance(value, str) else "figure"
+    return "words" if isinstance(value, str) else "number"
 
 
 def _heading(name: str) -> str:
@@ -91,7 +96,7 @@ def claims_html(claims: pd.DataFrame) -> str:
 
 
 def _tile(row: Any) -> str:
-    paper = "" if pd.isna(row.reported) else f"paper {text.number(row.reported)}"
+    paper = "" if pd.isna(row.reported) else f"paper {text.as_printed(row.reported)}"
     return (
         f'<div class="finding {row.verdict.replace(" ", "-")}">'
         f"<b>Step {row.step}: {row.verdict}</b>"

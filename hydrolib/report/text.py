@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection, Iterable
 
+import numpy as np
+
 from hydrolib.stats import Interval
 
 
@@ -14,6 +16,11 @@ def number(value: float, digits: int | None = None) -> str:
         usable = value and math.isfinite(value)
         digits = max(0, 2 - math.floor(math.log10(abs(value)))) if usable else 0
     return f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def as_printed(value: float) -> str:
+    """A paper's figure, with no zeros added."""
+    return np.format_float_positional(value, 3, fractional=False, trim="-").replace("-", "−")
 
 
 def listed(items: Iterable[object]) -> str:
@@ -43,9 +50,9 @@ def interval(value: Interval, digits: int | None = None) -> str:
 
 
 def tally(gains: Iterable[Interval]) -> str:
-    """As in "better in 2, worse in 0 and indistinguishable in 7 of 9 comparisons"."""
+    """As in "better in 2 of 9 comparisons, worse in 0 and indistinguishable in 7"."""
     sides = [(gain.low > 0) - (gain.high < 0) for gain in gains]
     return (
-        f"better in {sides.count(1)}, worse in {sides.count(-1)} and "
-        f"indistinguishable in {sides.count(0)} of {len(sides)} comparisons"
+        f"better in {sides.count(1)} of {len(sides)} comparisons, "
+        f"worse in {sides.count(-1)} and indistinguishable in {sides.count(0)}"
     )

@@ -12,16 +12,12 @@ from matplotlib.figure import Figure
 
 from hydrolib.report import text
 from hydrolib.report.evidence import Evidence
-from hydrolib.report.pi_dlgnr.claims import FULL, RIDGE
+from hydrolib.report.pi_dlgnr.common import FULL, RIDGE
 from hydrolib.report.plots import forest, grouped_bars, legend, panels, taylor
 from hydrolib.report.style import COLOURS, FLOW, MARKERS, SHADES, WIDTH
+from hydrolib.report.tables import by_step
 
 TERMS = ["data", "direction", "curvature", "delay"]
-
-
-def by_step(rows: Mapping[str, Mapping[int, object] | pd.Series]) -> pd.DataFrame:
-    """A table with a column for each forecast step."""
-    return pd.DataFrame({name: dict(row) for name, row in rows.items()}).T.add_prefix("Step ")
 
 
 def record(evidence: Evidence) -> Figure:
@@ -34,7 +30,7 @@ def record(evidence: Evidence) -> Figure:
     mean, split = flow.mean("node"), evidence.problem.training.series.sizes["time"]
     top.plot(time[:split], mean[:split], color=SHADES[1], linewidth=0.7, label="Training")
     top.plot(time[split:], mean[split:], color=SHADES[2], linewidth=0.7, label="Test")
-    top.set(ylabel=f"Mean of gauges ({FLOW})", ylim=(0, None))
+    top.set(ylabel=f"Mean of gauges\n({FLOW})", ylim=(0, None))
     corner.axis("off")
     corner.legend(*top.get_legend_handles_labels(), loc="center")
     lowest, highest = np.nanquantile(flow, [0.01, 0.999])
@@ -170,17 +166,6 @@ def gauge_skill(evidence: Evidence, names: list[str]) -> Figure:
     axes.set_xticks(range(len(gauges)), gauges, rotation=45, ha="right", rotation_mode="anchor")
     legend(figure, axes, 5)
     return figure
-
-
-def gauge_summary(evidence: Evidence, names: list[str]) -> pd.DataFrame:
-    """Table 4."""
-    rows = {}
-    for step in evidence.leads:
-        for name in names:
-            nse = evidence.by_gauge(name, "nse").sel(lead=step).mean("run").to_series()
-            rows[step, name] = nse.mean(), nse.median(), nse.min(), nse.iloc[-1]
-    columns = ["mean", "median", "minimum", "last_gauge"]
-    return pd.DataFrame(rows, index=columns).T.rename_axis(["step", "model"])
 
 
 def taylor_diagrams(basins: Mapping[str, Evidence], names: list[str]) -> Figure:
