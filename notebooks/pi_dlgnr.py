@@ -368,14 +368,21 @@ page.table(
     "The ablation. The paper's value stands small under ours.",
     reported=paper_5,
 )
-leak = ablation.gain("V4 with look-ahead", "V4", "mae", percent=True)
-mae = {name: ablation.score(name, "mae") for name in ("V1", "V4", "V4 with look-ahead")}
-page.say(f"""
-    The leak is worth {text.listed(text.interval(gain) for gain in leak.values())} percent of V4's MAE
-    at Steps 1, 3 and 7. V4 has a lower MAE than PI-DLGNR at
-    {int((mae["V4 with look-ahead"] < mae["V1"]).sum())} of the three steps with the leak, and at
-    {int((mae["V4"] < mae["V1"]).sum())} without it.
-""")
+
+# %%
+pairs = {
+    "Look-ahead against valid V4": ("V4 with look-ahead", "V4"),
+    "Look-ahead V4 against PI-DLGNR": ("V4 with look-ahead", "V1"),
+    "Valid V4 against PI-DLGNR": ("V4", "V1"),
+}
+page.table(
+    "look_ahead",
+    controls.on_each_basin(page, pairs, "ablation"),
+    """What the leak is worth: MAE saved by the first model over the second (%). It can only pay where
+    tomorrow's flow at a gauge's inferred neighbour says something about its own. In the paper the
+    leaking V4 has a lower MAE than PI-DLGNR at Steps 1 and 3.""",
+    dataset=page.every_basin,
+)
 
 # %% [markdown]
 # ## Other basins

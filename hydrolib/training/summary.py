@@ -87,7 +87,7 @@ def summarise(
         for term, regimes in NEEDED.items():
             sums[term] = sums[term].where(sums["regime"].isin(regimes))
         kept = sums[ERROR_TERMS if name in detailed else ERROR_TERMS[:2]].drop_vars("offset")
-        part = xr.merge([kept.astype("float32"), scores(obs, sim, train, edges), _histories(seeds)])
+        part = xr.merge([_rounded(kept), scores(obs, sim, train, edges), _histories(seeds)])
         parts.append(part.assign_coords(name=("run", [name] * len(seeds))))
     summary = xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
     return summary.assign_attrs(
@@ -142,6 +142,19 @@ def still_improving(progress: Progress) -> bool:
     loss = np.array(progress.curves["validation"])
     late = np.array(progress.curves["step"]) > 0.9 * progress.step
     return bool(late.all() or loss[late].min() < 0.99 * loss[~late].min())
+
+
+def _rounded(sums: xr.Dataset) -> xr.Dataset:
+    """Keep 16 significant bits, so that one byte in four compresses away.
+
+    A score adds up hundreds of these sums and moves by about a part in a million.
+    """
+
+    def rounded(values: np.ndarray) -> np.ndarray:
+        fraction, exponent = np.frexp(values)
+        return np.ldexp(np.round(fraction * 2**16), exponent - 16).astype("float32")
+
+    return xr.apply_ufunc(rounded, sums)
 
 
 def _histories(fits: Sequence[Fit]) -> xr.Dataset:

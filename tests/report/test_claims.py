@@ -69,7 +69,9 @@ def test_text():
     assert text.numbers([1.4712, -0.00084, 1234.5], unit="%") == "1.47%, −0.000840% and 1,234%"
     assert text.number(-0.0001, 2) == "0.00"
     assert text.interval(Interval(0.1234, -0.05, 0.3)) == "0.12 [−0.05, 0.30]"
-    assert text.tally([between(1, 2), between(-1, 2)]).startswith("better in 1 of 2 comparisons, worse in 0")
+    assert text.tally([between(1, 2), between(-1, 2)]).startswith(
+        "better in 1 of 2 comparisons, worse in 0"
+    )
 
 
 def test_table_cells_stay_text():

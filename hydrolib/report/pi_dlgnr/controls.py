@@ -24,10 +24,12 @@ def gains(evidence: Evidence, pairs: Mapping[str, tuple[str, str]]) -> pd.DataFr
     )
 
 
-def on_each_basin(page: Page, pairs: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
-    """`gains` among the structure experiments, with a block of rows for each basin."""
+def on_each_basin(
+    page: Page, pairs: Mapping[str, tuple[str, str]], experiment: str = "structure"
+) -> pd.DataFrame:
+    """`gains` among an experiment's runs, with a block of rows for each basin."""
     tables = {
-        basin: gains(page.evidence("structure", basin), pairs) for basin in page.results.basins
+        basin: gains(page.evidence(experiment, basin), pairs) for basin in page.results.basins
     }
     return pd.concat(tables, names=["basin", "comparison"])
 

@@ -51,26 +51,32 @@ def converged(protocols: Protocols) -> Part:
         runs |= {f"{name}{SHORT}": protocols.run(name, problem) for name in names}
         return protocols.summary(protocols.train(runs))
 
-    return {"converged": summary(protocols.main, NEURAL)} | {
-        f"converged_{basin}": summary(basin, ("GRU", "PI-DLGNR")) for basin in protocols.others
-    }
+    names = {protocols.main: NEURAL} | dict.fromkeys(protocols.others, ("GRU", "PI-DLGNR"))
+    return {protocols.group("converged", basin): summary(basin, names[basin]) for basin in names}
 
 
 def ablation(protocols: Protocols) -> Part:
-    """Table 5, with V4 both as intended and with the look-ahead that the paper admits."""
-    problem = protocols.plain[protocols.main]
-    routed = {"edges": inferred_edges(problem)}
-    runs = {
-        "V1": protocols.run("PI-DLGNR", problem),
-        "V2": protocols.run("VAR-Ridge", problem),
-        "V3": Run(problem, RoutingRidge),
-        "V4": Run(problem, RoutingRidge, routed | {"age": 0}),
-        "V4 with look-ahead": Run(replace(problem, peek=1), RoutingRidge, routed | {"age": -1}),
-        "V5": Run(problem, RoutingRidge, routed),
-        "V6": Run(problem, RoutingRidge, routed | {"regimes": True}),
-        "V7": Run(problem, RoutingRidge, routed | {"regimes": True, "ordered": True}),
-    }
-    return {"ablation": protocols.summary(protocols.train(runs))}
+    """Table 5, with V4 both as intended and with the look-ahead that the paper admits.
+
+    What a leak is worth depends on the river, so the other basins repeat that pair.
+    """
+    summaries = {}
+    for basin, problem in protocols.plain.items():
+        routed, peeking = {"edges": inferred_edges(problem)}, replace(problem, peek=1)
+        runs = {
+            "V1": protocols.run("PI-DLGNR", problem),
+            "V2": protocols.run("VAR-Ridge", problem),
+            "V3": Run(problem, RoutingRidge),
+            "V4": Run(problem, RoutingRidge, routed | {"age": 0}),
+            "V4 with look-ahead": Run(peeking, RoutingRidge, routed | {"age": -1}),
+            "V5": Run(problem, RoutingRidge, routed),
+            "V6": Run(problem, RoutingRidge, routed | {"regimes": True}),
+            "V7": Run(problem, RoutingRidge, routed | {"regimes": True, "ordered": True}),
+        }
+        if basin != protocols.main:
+            runs = {name: run for name, run in runs.items() if name.startswith(("V1", "V4"))}
+        summaries[protocols.group("ablation", basin)] = protocols.summary(protocols.train(runs))
+    return summaries
 
 
 def other_basins(protocols: Protocols) -> Part:
@@ -78,7 +84,7 @@ def other_basins(protocols: Protocols) -> Part:
     summaries = {}
     for basin in protocols.others:
         fits = protocols.original(basin, REPLICATED)
-        summaries[f"original_{basin}"] = protocols.summary(fits, detailed=PAIR)
+        summaries[protocols.group("original", basin)] = protocols.summary(fits, detailed=PAIR)
         fits = protocols.selected(protocols.validated[basin], PAIR)
-        summaries[f"selected_{basin}"] = protocols.summary(fits, detailed=PAIR)
+        summaries[protocols.group("selected", basin)] = protocols.summary(fits, detailed=PAIR)
     return summaries

@@ -57,8 +57,7 @@ def structure(protocols: Protocols) -> Part:
                 runs |= {f"all/K={support}": varied(run, support=support) for support in SUPPORTS}
             else:
                 runs["own/true, K=1"] = varied(run, edges=true, support=1)
-        group = "structure" if basin == protocols.main else f"structure_{basin}"
-        summaries[group] = protocols.summary(protocols.train(runs))
+        summaries[protocols.group("structure", basin)] = protocols.summary(protocols.train(runs))
     return summaries
 
 

@@ -122,6 +122,10 @@ class Protocols:
         origins = getattr(problem.split, period)
         return summarise(fits, origins, leads, inferred_edges(problem), detailed)
 
+    def group(self, experiment: str, basin: str) -> str:
+        """The name of an experiment's summary on one basin."""
+        return experiment if basin == self.main else f"{experiment}_{basin}"
+
     def _each_seed(self, run: Run) -> list[Run]:
         random = run.recipe or run.model is models.RandomForest
         return [replace(run, seed=seed) for seed in self.settings.seeds] if random else [run]
