@@ -1,5 +1,7 @@
 """Uncertainty of scores: the circular block bootstrap, and intervals over time and seeds."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ import scipy.special
 import xarray as xr
 
 from hydrolib.errors import HydrolibError
+
+_PICKS = 1 << 16  # blocks drawn in one piece of work
 
 
 class Interval(NamedTuple):
@@ -33,21 +37,25 @@ def bootstrap_sums(
     starts = np.random.default_rng(seed).integers(
         length, size=(replicates, whole + bool(rest)), dtype=np.int32
     )
-    # A resample is a sum of ready-made block totals, picked by one sparse product.
+    # A resample is a sum of ready-made block totals, picked by a sparse product.
     flat = values.reshape(length, -1)
     running = np.zeros((length + block + 1, flat.shape[1]))
-    np.cumsum(np.concatenate([flat, flat[:block]]), axis=0, dtype=float, out=running[1:])
-    picks = scipy.sparse.csr_array(
-        (
-            np.ones(replicates * whole),
-            starts[:, :whole].ravel(),
-            np.arange(replicates + 1, dtype=np.int32) * whole,
-        ),
-        shape=(replicates, length),
-    )
-    sums = picks @ (running[block:-1] - running[:length])
-    if rest:
-        sums += running[starts[:, -1] + rest] - running[starts[:, -1]]
+    running[1 : length + 1], running[length + 1 :] = flat, flat[:block]
+    np.cumsum(running, axis=0, out=running)
+    totals = running[block:-1] - running[:length]
+    sums = np.empty((replicates, flat.shape[1]))
+    rows = max(1, _PICKS // whole)
+    ones, bounds = np.ones(rows * whole), np.arange(rows + 1, dtype=np.int32) * whole
+
+    def fill(first: int) -> None:
+        drawn, into = starts[first : first + rows], sums[first : first + rows]
+        picks = ones[: len(drawn) * whole], drawn[:, :whole].ravel(), bounds[: len(drawn) + 1]
+        into[:] = scipy.sparse.csr_array(picks, shape=(len(drawn), length)) @ totals
+        if rest:
+            into += running[drawn[:, -1] + rest] - running[drawn[:, -1]]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # the product releases the GIL
+        list(pool.map(fill, range(0, replicates, rows)))
     return sums.reshape(replicates, *values.shape[1:])
 
 

@@ -52,32 +52,38 @@ page.banner()
 
 # %%
 judged = claims.judge(page)
-over_ridge = {
-    basin: page.evidence("original", basin).gain(FULL, RIDGE, "mae", percent=True)
-    for basin in results.basins
-}
-saved = "; ".join(
-    f"{text.numbers([gain.estimate for gain in gains.values()], 2, '%')} on `{basin}`"
-    for basin, gains in over_ridge.items()
+over_ridge = controls.on_each_basin(page, {"": (FULL, RIDGE)}, "original").droplevel(1)
+saved = text.listed(
+    f"{text.span([gain.estimate for gain in gains], 1, '%')} on `{basin}`"
+    for basin, gains in over_ridge.iterrows()
 )
-lead = budget.mean_lead(page)
-true_edges = controls.on_each_basin(page, {"True edges against none": ("all/true", "all/none")})
-counts = judged["verdict"].value_counts()
+inferred, true, over_shuffled, other_gauges = (
+    controls.on_each_basin(page, {"": pair}).values.ravel()
+    for pair in [
+        ("all/inferred", "all/none"),
+        ("all/true", "all/none"),
+        ("all/true", "all/shuffled"),
+        ("all/backbone", "own/backbone"),
+    ]
+)
+lead, counts = budget.mean_lead(page), judged["verdict"].value_counts()
 page.verdicts(f"""
-    **In short**
+    **In short.** Each comparison is one basin at 1, 3 or 7 days ahead, judged by its 95% interval.
 
-    - **Does the correction beat its own ridge regression?** The paper reports an MAE lower by
-      {text.numbers(reported_steps(page, "mae_gain"), 2, "%")} at 1, 3 and 7 days. We find
-      {saved}. By the 95% intervals, PI-DLGNR is
-      {text.tally(gain for gains in over_ridge.values() for gain in gains.values())}.
-    - **Does the river graph help?** With the true network as its graph and all else equal,
-      PI-DLGNR is {text.tally(true_edges.values.flat)} with the same model without edges. The
-      largest saving is {text.number(max(gain.estimate for gain in true_edges.values.flat), 2)}% of MAE.
-    - **How much of its lead over the neural baselines is training budget?** The paper stops them
-      after 8 or 12 epochs. On `{main}`, more steps and nothing else remove
-      {text.numbers(lead["Budget lifted: lead gone (%)"], 0, "%")} of its mean lead in NSE at
-      1, 3 and 7 days.
-    - **Verdicts,** one for each claim, basin and step:
+    - **Does the correction beat its own ridge regression? {page.answer(over_ridge.values.flat)}**
+      The paper reports {text.span(reported_steps(page, "mae_gain"), 1, "%")} less mean absolute error
+      (MAE). We find {saved}. PI-DLGNR is {text.tally(over_ridge.values.flat)}.
+    - **Does the river graph help? {page.answer([*inferred, *true])}** Against the same model without
+      edges, the paper's inferred graph saves {text.span([gain.estimate for gain in inferred], 1, "%")}
+      of MAE. The true network saves {text.span([gain.estimate for gain in true], 1, "%")}; it is
+      {text.tally(true)}. It beats shuffled edges in {sum(gain.low > 0 for gain in over_shuffled)}.
+    - **Do other gauges help? {page.answer(other_gauges)}** With no graph at all, a ridge regression on
+      every gauge saves {text.span([gain.estimate for gain in other_gauges], 0, "%")} of MAE over one
+      that reads only its own.
+    - **How much of the lead over the neural baselines is training budget?
+      {text.span(lead["Budget lifted: lead gone (%)"], 0, "%")}.** The paper stops them after 8 or 12
+      epochs. On `{main}`, more steps and nothing else remove that much of PI-DLGNR's mean lead in NSE.
+    - **Verdicts** on the paper's claims, by basin and step:
       {text.listed(f"{count} {verdict}" for verdict, count in counts.items())}.
 """)
 
@@ -88,7 +94,8 @@ page.verdicts(f"""
 # time and seeds, and the paper's figure. "Step 3" is the forecast for three days ahead. Where a claim
 # covers several rivals or variants, the tile names the one least favourable to it. Verdicts follow
 # [fixed rules](../method.md#verdicts) and are computed, not typed. A verdict on other rivers says
-# whether a finding carries over, not whether the paper's own numbers are right.
+# whether a finding carries over, not whether the paper's own numbers are right. The paper also
+# makes claims against its own model, so "contradicted" can be good news for PI-DLGNR.
 
 # %%
 page.claims(judged)
@@ -210,9 +217,8 @@ page.table(
 low_flow = original.by_gauge(RIDGE, "low_flow_nse").sel(lead=7).squeeze()
 worst = river["name"].sel(node=low_flow.idxmin()).item()
 page.say(f"""
-    At Steps 1, 3 and 7 the highest NSE belongs to
-    {text.listed(name for _, name in table_3["nse"].groupby("step").idxmax())}, and the lowest MAE to
-    {text.listed(name for _, name in table_3["mae"].groupby("step").idxmin())}.
+    The highest NSE belongs to {text.by_steps(table_3["nse"].unstack().idxmax(axis=1).to_dict())}. The
+    lowest MAE belongs to {text.by_steps(table_3["mae"].unstack().idxmin(axis=1).to_dict())}.
 
     Read LowFlow-NSE with care. Low flows are a tenth of training days by definition, but
     {original.regime_share("low"):.1%} of test days at the median gauge, and NSE divides by the variance
@@ -441,8 +447,8 @@ page.say(f"""
     {text.listed(f"{text.number(scores[7][FULL], 3)} on `{basin}`" for basin, scores in nse.items())}, where
     persistence scores {text.numbers([scores[7]["Persistence"] for scores in nse.values()], 3)}. The paper
     reports {paper["nse"][FULL, 7]:.3f} for the Yangtze, against {paper["nse"]["Persistence", 7]:.3f} for
-    persistence, and {reported_steps(page, "yellow_nse")[7]:.3f} for the Yellow River. Of our three
-    records only `{third}` is, like GloFAS, model output without gauge noise.
+    persistence, and {reported_steps(page, "yellow_nse")[7]:.3f} for the Yellow River.
+    {"Like GloFAS, `niger` is smooth model output; `yellow` and `danube` are gauges." * (data == "open")}
 """)
 
 # %% [markdown]
@@ -490,6 +496,7 @@ page.table(
     "budget_gains",
     budget.budget_gains(page),
     "Test NSE gained from more steps alone, with 95% intervals.",
+    digits=3,
     dataset=page.every_basin,
 )
 

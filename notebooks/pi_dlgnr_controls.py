@@ -91,7 +91,8 @@ page.figure(
     "graph_one_gauge",
     controls.forests(on_own),
     """The same on a backbone that reads one gauge. If true edges do better than shuffled ones here,
-    the network carries information; the figure above shows how much of it VAR-Ridge has left over.""",
+    the network carries information. If they do not, it may be that this message, a weighted mean of
+    upstream levels, cannot carry it: the table's last comparison shows what a ridge regression finds.""",
     alt="Intervals for the MAE saved by each graph when the backbone reads one gauge",
     dataset=page.every_basin,
 )
@@ -187,13 +188,14 @@ page.table(
     dataset=page.SIMULATED,
 )
 as_published, freest = recovery.iloc[0], recovery.iloc[-1]
-still = sum(int(results[group]["improving"].sum()) for group in ("lag_runs", "lag_runs_step_1"))
+lag_runs = [results[group] for group in ("lag_runs", "lag_runs_step_1")]
+doubtful = sum(int((runs["improving"] | (runs["status"] == "diverged")).sum()) for runs in lag_runs)
 page.say(f"""
     As published, the lags correlate at {text.number(as_published["correlation with prior"], 2)} with their prior and
     at {text.number(as_published["correlation with truth"], 2)} with the truth. With every obstacle removed, they
     correlate at {text.number(freest["correlation with truth"], 2)} with the truth and miss it by
     {freest["mean error (days)"]:.1f} days on average. The paper itself warns against reading its kernels
-    as travel times. Runs that were still improving at their last step, the published budget included: {still}.
+    as travel times. {f"{doubtful} of these runs diverged or were still improving." * bool(doubtful)}
 """)
 
 # %% [markdown]
@@ -218,7 +220,7 @@ page.figure(
 )
 page.save("rolling", pd.concat(rolling, names=["comparison", "test period"]))
 page.say(
-    f"Over the folds and steps, PI-DLGNR is {text.tally(rolling[f'{FULL} against {RIDGE}'].values.flat)} with its backbone."
+    f"Against its backbone, PI-DLGNR is {text.tally(rolling[f'{FULL} against {RIDGE}'].values.flat)}."
 )
 
 # %% [markdown]
@@ -241,6 +243,7 @@ page.say(f"""
     as {grid["jaccard"].min():.2f} (paper: {paper["threshold_graphs"]:.0f} graphs and
     {paper["threshold_jaccard"]}). Refitting on each changes mean NSE by at most
     {controls.nse_changes(thresholds).abs().max(axis=None):.6f} (paper: {paper["threshold_nse_change"]:.6f}).
+    In these refits a new graph changes the direction penalty as well as the messages.
 """)
 
 # %%
@@ -317,13 +320,7 @@ page.say(f"Without a penalty the model is {text.tally(off.values.flat)}.")
 # ### The size of the correction
 
 # %%
-correction = (
-    results["correction"]
-    .mean("node")
-    .to_dataframe()
-    .swaplevel()
-    .sort_index(level=0, sort_remaining=False)
-)
+correction = results["correction"].mean("node").to_dataframe(["lead", "regime"])
 headings = {"size": "correction RMS (%)", "saved": "RMSE saved (%)"}
 theirs = pd.DataFrame({name: reported_steps(page, f"correction_{name}") for name in headings})
 page.table(
@@ -385,6 +382,12 @@ page.table(
     "The rows with none left out contain the paper's overlap; those with six are our Table 3.",
     digits={"nse": 4, "mae": 2},
 )
+shift = (results["audit"]["nse"].sel(guard=7) - results["audit"]["nse"].sel(guard=0)).sel(lead=7)
+page.say(f"""
+    At Step 7, leaving out seven origins changes PI-DLGNR's NSE by {text.number(float(shift.sel(name=FULL)), 4)}.
+    It changes that of persistence by {text.number(float(shift.sel(name="Persistence")), 4)}. Persistence
+    is not trained, so that much comes from scoring other days and not from the overlap.
+""")
 
 # %% [markdown]
 # ### Low flows, and pooled scores

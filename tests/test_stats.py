@@ -3,7 +3,7 @@ import pytest
 import scipy.stats
 import xarray as xr
 from arch.bootstrap import CircularBlockBootstrap
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
@@ -17,6 +17,7 @@ def autocorrelated(rng, *shape):
 
 
 @given(st.integers(1, 40), st.integers(1, 40))
+@example(30_001, 2)  # worked on in several pieces
 def test_sums_are_those_of_literal_circular_resamples(length, block):
     block = min(block, length)
     values = np.random.default_rng(1).random((length, 2, 3))

@@ -8,6 +8,7 @@ from hydrolib import studies
 from hydrolib.errors import HydrolibError
 from hydrolib.files import IN_CHECKOUT, SOURCES
 from hydrolib.report import notebooks, site
+from hydrolib.report.claims import why_no_verdicts
 
 
 def reproduce(
@@ -34,7 +35,7 @@ def reproduce(
             notebooks.check_pair(notebook)
     if publish and not IN_CHECKOUT:
         raise HydrolibError("--publish needs a checkout of the project, not an installed wheel.")
-    if publish and any(profile == "quick" or data == "simulated" for _, profile, data in plans):
+    if publish and any(why_no_verdicts(profile, data) for _, profile, data in plans):
         raise HydrolibError("Quick or simulated runs give no verdicts, so they are not published.")
 
     source = site.stage(out)

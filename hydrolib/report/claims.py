@@ -105,6 +105,13 @@ def for_all(findings: dict[str, Findings], by_size: bool = False) -> Findings:
     }
 
 
+def why_no_verdicts(profile: str, data: str) -> str:
+    """Why such runs say nothing about a paper; empty if they do."""
+    if profile.startswith("quick"):
+        return "quick profile"
+    return "simulated data" if data == "simulated" else ""
+
+
 def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFrame:
     """One row for each claim and step. Quick runs and simulated data give no verdicts."""
     table = pd.DataFrame(
@@ -122,8 +129,6 @@ def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFra
         for claim in claims
         for step, finding in claim.findings.items()
     )
-    if profile.startswith("quick"):
-        return table.assign(verdict="not tested", reason="quick profile")
-    if data == "simulated":
-        return table.assign(verdict="not tested", reason="simulated data")
+    if reason := why_no_verdicts(profile, data):
+        return table.assign(verdict="not tested", reason=reason)
     return table

@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from inspect import cleandoc
 from pathlib import Path
@@ -16,7 +16,9 @@ from matplotlib.figure import Figure
 
 from hydrolib.files import SOURCES
 from hydrolib.report import style, tables, text
+from hydrolib.report.claims import why_no_verdicts
 from hydrolib.report.evidence import Evidence
+from hydrolib.stats import Interval
 from hydrolib.studies.study import Results
 
 DATA = {"open": "open stand-in data", "simulated": "simulated data", "original": "the paper's data"}
@@ -61,7 +63,7 @@ class Page:
             f"This page was made with the **{results.profile}** profile on "
             f"**{DATA[results.data]}** ({text.listed(f'`{name}`' for name in results.basins)})."
         ]
-        if results.profile.startswith("quick") or results.data == "simulated":
+        if why_no_verdicts(results.profile, results.data):
             lines.append(
                 "It checks the pipeline, says nothing about the paper and gives no verdicts."
             )
@@ -70,6 +72,11 @@ class Page:
         if results.moved_on:
             lines.append("The code has moved on since these runs were recorded.")
         self._box(" ".join(lines), "basis")
+
+    def answer(self, gains: Iterable[Interval]) -> str:
+        """`text.answer`, on a page that may give one."""
+        withheld = why_no_verdicts(self.results.profile, self.results.data)
+        return "No verdict." if withheld else text.answer(gains)
 
     def verdicts(self, prose: str) -> None:
         """Show the chapter's findings, and save them for the front page."""

@@ -1,21 +1,21 @@
 """Kinds of plot that any chapter can use."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.projections.polar import PolarAxes
 
 from hydrolib.report.style import SHADES, WIDTH
 
 
-def panels(rows: int, columns: int, height: float, **options: object) -> tuple[Figure, np.ndarray]:
+def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, np.ndarray]:
     """A figure of the page's width, with its axes as a (row, column) array."""
     figure = plt.figure(figsize=(WIDTH, height))
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)  # type: ignore[call-overload]
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 4) -> None:
@@ -46,31 +46,37 @@ def forest(axes: Axes, intervals: pd.DataFrame) -> None:
     axes.grid(axis="x")
 
 
-def taylor(axes: PolarAxes, points: Mapping[str, tuple[float, float, str, str]]) -> None:
+def taylor(axes: Axes, points: Mapping[str, tuple[float, float, str, str]]) -> None:
     """A Taylor diagram of (correlation, ratio of deviations, colour, marker) for each name.
 
     It shows only the wedge that holds the points, so that close ones can be told apart.
     """
     angles = np.arccos(np.clip([point[0] for point in points.values()], -1, 1))
-    ratios = np.array([1, *(point[1] for point in points.values())])
-    widest = 1.15 * angles.max()
-    margin = max(0.04, 0.2 * widest)
-    inner, outer = max(0, ratios.min() - margin), ratios.max() + margin
-    axes.set(thetalim=(0, widest), ylim=(inner, outer), rorigin=0)
-    ticks: list[float] = []
+    ratios = np.array([point[1] for point in points.values()])
+    widest = 1.12 * angles.max()
+    inner, outer = max(0, min(1, *ratios) - widest / 6), max(1, *ratios) + widest / 6
+    sweep = np.exp(1j * np.linspace(0, widest, 80))  # places are complex numbers: ratio·e^(i·angle)
+
+    def draw(places: np.ndarray | list[complex], *style: str, **options: Any) -> None:
+        axes.plot(np.real(places), np.imag(places), *style, **options)
+
+    draw([*inner * sweep, *outer * sweep[::-1], inner], color="black", lw=0.7)
+    free_below = widest
     for r in (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999):
-        if np.arccos(r) < (np.arccos(ticks[-1]) - widest / 5 if ticks else widest):
-            ticks.append(r)
-    axes.set_xticks(np.arccos(ticks), [f"{r:g}" for r in ticks])
-    axes.yaxis.set_major_locator(plt.MaxNLocator(2, steps=[1, 2, 5, 10], prune="both"))
-    axes.tick_params(labelsize=7.5, pad=1)
-    angle, radius = np.meshgrid(np.linspace(0, widest, 60), np.linspace(inner, outer, 60))
-    centred_error = np.sqrt(1 + radius**2 - 2 * radius * np.cos(angle))
-    arcs = axes.contour(
-        angle, radius, centred_error, 3, colors="#AAAAAA", linewidths=0.6, linestyles=":"
-    )
-    axes.clabel(arcs, fontsize=6.5, fmt="%g")
-    axes.plot(angle[0], np.ones(60), "--", color="black", linewidth=0.6)
-    axes.plot(0, 1, "*", color="black", ms=8, clip_on=False, label="Observed")
-    for theta, (name, (_, ratio, colour, marker)) in zip(angles, points.items(), strict=True):
-        axes.plot(theta, ratio, marker, color=colour, ms=5.5, mec="white", mew=0.4, label=name)
+        if (angle := np.arccos(r)) < free_below:
+            draw(np.array([inner, outer]) * np.exp(1j * angle), color="#DDDDDD", lw=0.6)
+            axes.text(outer * r, outer * np.sin(angle), f" {r:g}", size=7, va="bottom")
+            free_below = angle - widest / 6
+    wedge = np.linspace(inner, outer, 80)[:, None] * sweep
+    look: dict[str, Any] = {"colors": "#888888", "linewidths": 0.6, "linestyles": ":"}
+    axes.clabel(axes.contour(wedge.real, wedge.imag, abs(wedge - 1), 3, **look), fontsize=6.5)
+    draw(sweep, "k--", lw=0.6)
+    draw([1], "k*", ms=9, clip_on=False, label="Observed")
+    for place, (name, point) in zip(ratios * np.exp(1j * angles), points.items(), strict=True):
+        draw([place], point[3], color=point[2], ms=6, mfc="none", mew=1.2, label=name)
+    ticks = plt.MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(inner, outer)
+    left, top = wedge.real.min(), wedge.imag.max()
+    side = 1.15 * max(outer - left, top)
+    axes.set(xticks=[tick for tick in ticks if inner <= tick <= outer], yticks=[], aspect="equal")
+    axes.set(xlim=(left - 0.01 * side, left + side), ylim=(0, side))
+    axes.spines[:].set_visible(False)

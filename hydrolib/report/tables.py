@@ -17,7 +17,7 @@ COLUMNS = {
     "rmse": ("RMSE", 1),
     "mae": ("MAE", 1),
     "flood_nse": ("Flood-NSE", 3),
-    "low_flow_nse": ("LowFlow-NSE", 2),
+    "low_flow_nse": ("LowFlow-NSE", 3),
     "peak_mae": ("Peak-MAE", 0),
     "dvr": ("DVR", 3),
     "mbr": ("MBR", 4),
@@ -45,19 +45,28 @@ def table_html(
             places = COLUMNS[column][1]
         if isinstance(value, Interval):
             return text.interval(value, places)
-        return text.number(value, places) if isinstance(value, float) else escape(str(value))
+        if not isinstance(value, float):
+            return escape(str(value))
+        if places is not None:  # five digits are enough, however large the value
+            places = min(
+                places, max(0, 5 - len(f"{abs(value):.0f}")) if abs(value) >= 10 else places
+            )
+        return text.number(value, places)
 
     theirs = (pd.DataFrame() if reported is None else reported).to_dict("index")
+    if unmatched := set(theirs) - set(table.index):
+        raise ValueError(f"The table has no rows for the reported {sorted(unmatched)}.")
     rows, last_block = [], None
     for key, row in table.to_dict("index").items():
         labels = key if isinstance(key, tuple) else (key,)
-        cells = [f'<th scope="row" class="words">{escape(str(label))}</th>' for label in labels]
+        opens = len(labels) > 1 and labels[0] != last_block
+        named = labels if opens or len(labels) == 1 else ("", *labels[1:])
+        cells = [f'<th scope="row" class="words">{escape(str(label))}</th>' for label in named]
         for column, value in row.items():
             under = theirs.get(key, {}).get(column)
             small = "" if under is None else f"<small>{shown(column, under)}</small>"
             cells.append(f'<td class="{_kind(value)}">{shown(column, value)}{small}</td>')
-        opens = ' class="opens"' * (len(labels) > 1 and labels[0] != last_block)
-        rows.append(f"<tr{opens}>{''.join(cells)}</tr>")
+        rows.append(('<tr class="opens">' if opens else "<tr>") + "".join(cells) + "</tr>")
         last_block = labels[0]
     kinds = {str(name): "words" for name in table.index.names}
     kinds |= {name: _kind(value) for name, value in table.iloc[0].items()}

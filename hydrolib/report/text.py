@@ -1,7 +1,7 @@
 """Numbers and findings as they read in a sentence."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -51,8 +51,26 @@ def interval(value: Interval, digits: int | None = None) -> str:
 
 def tally(gains: Iterable[Interval]) -> str:
     """As in "better in 2 of 9 comparisons, worse in 0 and indistinguishable in 7"."""
-    sides = [(gain.low > 0) - (gain.high < 0) for gain in gains]
+    sides = _sides(gains)
     return (
         f"better in {sides.count(1)} of {len(sides)} comparisons, "
         f"worse in {sides.count(-1)} and indistinguishable in {sides.count(0)}"
     )
+
+
+def answer(gains: Iterable[Interval]) -> str:
+    """Whether something helps, in a word or two."""
+    sides = set(_sides(gains))
+    if 1 not in sides:
+        return "No." if -1 in sides else "Not measurably."
+    return "It depends." if -1 in sides else "Sometimes." if 0 in sides else "Yes."
+
+
+def by_steps(names: Mapping[int, str]) -> str:
+    """As in "A at Step 1 and B at Steps 3 and 7"."""
+    steps = {name: [step for step in names if names[step] == name] for name in names.values()}
+    return listed(f"{name} at Step{'s' * (len(at) > 1)} {listed(at)}" for name, at in steps.items())
+
+
+def _sides(gains: Iterable[Interval]) -> list[int]:
+    return [int(gain.low > 0) - int(gain.high < 0) for gain in gains]

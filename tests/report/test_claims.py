@@ -77,3 +77,30 @@ def test_text():
 def test_table_cells_stay_text():
     table = pd.DataFrame({"<i>": ["<script>"]}, pd.Index(["<b>"], name="gauge"))
     assert not any(tag in tables.table_html(table) for tag in ("<script>", "<b>", "<i>"))
+
+
+def test_reported_values_that_match_no_row_are_an_error():
+    ours, theirs = (
+        pd.DataFrame({"nse": [0.5]}, [name]) for name in ("Random Forest", "RandomForest")
+    )
+    assert "0.500<small>0.500</small>" in tables.table_html(ours, ours)
+    with pytest.raises(ValueError, match="RandomForest"):
+        tables.table_html(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("sides", "answer"),
+    [
+        ([1, 1], "Yes."),
+        ([1, 0], "Sometimes."),
+        ([1, -1], "It depends."),
+        ([0, 0], "Not measurably."),
+        ([0, -1], "No."),
+    ],
+)
+def test_answers(sides, answer):
+    assert text.answer([between(side - 0.5, side + 0.5) for side in sides]) == answer
+
+
+def test_by_steps():
+    assert text.by_steps({1: "A", 3: "B", 7: "B"}) == "A at Step 1 and B at Steps 3 and 7"

@@ -2,6 +2,7 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from hydrolib.report.page import Page
 from hydrolib.report.pi_dlgnr.common import FULL, RIDGE
@@ -84,6 +85,7 @@ def learning_curves(page: Page) -> Figure:
         )
         best = 1 - float(evidence.summary["curve_validation"].min())
         axes.set(title=basin, xscale="log", xlabel="Gradient steps", ylim=(best - 0.3, best + 0.02))
+        axes.xaxis.set_minor_formatter(NullFormatter())
     row[0].set_ylabel("Validation NSE, mean of Steps 1–7")
     legend(figure, row[0], 5)
     return figure

@@ -150,6 +150,8 @@ def lag_table(lags: xr.Dataset) -> pd.DataFrame:
         "correlation with truth": xr.corr(learned, lags["travel_time"], "edge"),
         "correlation with prior": xr.corr(learned, lags["prior"], "edge"),
         "mean error (days)": error,
+        "shortest lag": learned.min("edge"),
+        "longest lag": learned.max("edge"),
     }
     return xr.Dataset(table).mean("seed").to_dataframe().rename_axis("training")
 

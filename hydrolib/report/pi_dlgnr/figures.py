@@ -170,7 +170,7 @@ def gauge_skill(evidence: Evidence, names: list[str]) -> Figure:
 
 def taylor_diagrams(basins: Mapping[str, Evidence], names: list[str]) -> Figure:
     """Figure 14."""
-    figure, grid = panels(len(basins), 3, 2.75 * len(basins), subplot_kw={"projection": "polar"})
+    figure, grid = panels(len(basins), 3, 2.65 * len(basins))
     for row, (basin, evidence) in zip(grid, basins.items(), strict=True):
         for axes, step in zip(row, evidence.leads, strict=True):
             points = {
@@ -183,7 +183,8 @@ def taylor_diagrams(basins: Mapping[str, Evidence], names: list[str]) -> Figure:
                 for name in names
             }
             taylor(axes, points)
-            axes.set_title(f"{basin}, Step {step}", loc="center")
+            axes.set_title(f"{basin}, Step {step}")
+    grid[-1, 1].set_xlabel("Standard deviation, forecast over observed")
     legend(figure, axes, 5)
     return figure
 

@@ -34,8 +34,9 @@ def graph(protocols: Protocols) -> Part:
         pair: inferred_edges(problem, west_tolerance=pair[0], flow_ratio=pair[1])
         for pair in itertools.product(WEST_TOLERANCES, FLOW_RATIOS)
     }
-    distinct = dict.fromkeys([reference, *grid.values()])
-    names = {edges: f"graph {n}" if n else "nominal" for n, edges in enumerate(distinct)}
+    names = {reference: "nominal"}
+    for (west, ratio), edges in grid.items():
+        names.setdefault(edges, f"{west:g}° and {ratio:g}")
     fits = protocols.train({name: varied(nominal, edges=edges) for edges, name in names.items()})
     columns = {
         "west_tolerance": [west for west, _ in grid],
