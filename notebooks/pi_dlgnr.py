@@ -19,7 +19,7 @@
 # Streamflow Forecasting*. The paper forecasts daily flow one to seven days ahead along the Yangtze.
 # It is frank that its gain over its own linear backbone is small, and it lists what it left
 # untested. This page reruns its 5 tables and 15 figures; the [next](pi_dlgnr_controls.ipynb) runs
-# its supplementary analyses and the experiments that it leaves open.
+# its supplementary analyses and most of the experiments that it leaves open.
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
@@ -42,6 +42,7 @@ from hydrolib.report.pi_dlgnr.common import (
     reported_steps,
     starting_kernels,
 )
+from hydrolib.report.tables import by_step
 
 results = studies.load("pi_dlgnr").results(profile, data, recorded=recorded, device=device)
 page, settings = Page(results, folder), results.settings
@@ -52,37 +53,49 @@ page.banner()
 
 # %%
 judged = claims.judge(page)
-over_ridge = controls.on_each_basin(page, {"": (FULL, RIDGE)}, "original").droplevel(1)
-saved = text.listed(
-    f"{text.span([gain.estimate for gain in gains], 1, '%')} on `{basin}`"
-    for basin, gains in over_ridge.iterrows()
+
+
+def saved(first: str, second: str, experiment: str = "structure") -> pd.DataFrame:
+    """The MAE that one model saves over another, by basin and step."""
+    return controls.on_each_basin(page, {"": (first, second)}, experiment).droplevel(1)
+
+
+def span(gains: pd.DataFrame | pd.Series, digits: int = 1) -> str:
+    return text.span([gain.estimate for gain in gains.to_numpy().flat], digits, "%")
+
+
+def wins(gains: pd.DataFrame) -> str:
+    won = gains.map(lambda gain: gain.low > 0)
+    where = text.listed(f"`{basin}`" for basin in won.index[won.any(axis=1)])
+    return f"{won.sum(axis=None)} of {won.size}" + f" (on {where})" * bool(won.any(axis=None))
+
+
+over_ridge, after_selection = (
+    saved(FULL, RIDGE, protocol) for protocol in ("original", "selected")
 )
-inferred, true, over_shuffled, other_gauges = (
-    controls.on_each_basin(page, {"": pair}).values.ravel()
-    for pair in [
-        ("all/inferred", "all/none"),
-        ("all/true", "all/none"),
-        ("all/true", "all/shuffled"),
-        ("all/backbone", "own/backbone"),
-    ]
-)
+inferred, true, shuffled = (saved(f"all/{g}", "all/none") for g in ("inferred", "true", "shuffled"))
+other_gauges = saved("all/backbone", "own/backbone")
+passes = page.evidence("passes").gain(FULL, RIDGE, "mae", percent=True)
 lead, counts = budget.mean_lead(page), judged["verdict"].value_counts()
 page.verdicts(f"""
     **In short.** Each comparison is one basin at 1, 3 or 7 days ahead, judged by its 95% interval.
+    Savings are in mean absolute error (MAE).
 
     - **Does the correction beat its own ridge regression? {page.answer(over_ridge.values.flat)}**
-      The paper reports {text.span(reported_steps(page, "mae_gain"), 1, "%")} less mean absolute error
-      (MAE). We find {saved}. PI-DLGNR is {text.tally(over_ridge.values.flat)}.
-    - **Does the river graph help? {page.answer([*inferred, *true])}** Against the same model without
-      edges, the paper's inferred graph saves {text.span([gain.estimate for gain in inferred], 1, "%")}
-      of MAE. The true network saves {text.span([gain.estimate for gain in true], 1, "%")}; it is
-      {text.tally(true)}. It beats shuffled edges in {sum(gain.low > 0 for gain in over_shuffled)}.
-    - **Do other gauges help? {page.answer(other_gauges)}** With no graph at all, a ridge regression on
-      every gauge saves {text.span([gain.estimate for gain in other_gauges], 0, "%")} of MAE over one
-      that reads only its own.
-    - **How much of the lead over the neural baselines is training budget?
-      {text.span(lead["Budget lifted: lead gone (%)"], 0, "%")}.** The paper stops them after 8 or 12
-      epochs. On `{main}`, more steps and nothing else remove that much of PI-DLGNR's mean lead in NSE.
+      The paper reports a saving of {text.span(reported_steps(page, "mae_gain"), 1, "%")}, and none that
+      is reliable once both are tuned on validation data. We find
+      {text.listed(f"{span(gains)} on `{basin}`" for basin, gains in over_ridge.iterrows())}; tuned,
+      {span(after_selection)}. With 12 passes over `{main}` instead of the paper's number of steps, it is
+      {span(pd.Series(passes))}.
+    - **Does the river graph help? {page.answer([*inferred.values.flat, *true.values.flat])}** Over the
+      same model without edges, the paper's inferred graph saves {span(inferred)} and the true network
+      {span(true)}. But shuffled edges save {span(shuffled)}, and true edges beat shuffled ones in
+      {wins(saved("all/true", "all/shuffled"))}.
+    - **Do other gauges help? {page.answer(other_gauges.values.flat)}** With no graph at all, a ridge
+      regression on every gauge saves {span(other_gauges, 0)} over one that reads only its own.
+    - **How much of the lead over the neural baselines is training budget?** The paper's main table stops
+      them after 8 or 12 epochs. On `{main}`, training our versions until validation levels off removes
+      {text.span(lead["Budget lifted: lead gone (%)"], 0, "%")} of PI-DLGNR's lead in NSE over their mean.
     - **Verdicts** on the paper's claims, by basin and step:
       {text.listed(f"{count} {verdict}" for verdict, count in counts.items())}.
 """)
@@ -150,7 +163,9 @@ page.say(f"""
     and repeats its comparison on the Pearl and the Yellow River. Our main basin is `{main}`
     ({river.attrs["title"]}; {river.attrs["credit"]}): {river.sizes["node"]} gauges from {dates[0]}
     to {dates[-1]}, with {float(river["discharge"].isnull().mean()):.1%} of values missing. The first
-    {len(split.train):,} forecast origins train and the last {len(split.test):,} test.
+    {len(split.train):,} forecast origins train and the last {len(split.test):,} test. Mean flow in the
+    test years is {float(original.observed.mean() / original.problem.training.series.mean()):.2f} times
+    that in training; the further from 1, the more the test is one of extrapolation.
 
     We list gauges upstream first. The rule only links a gauge to a later one, so **this order already
     hands it part of the topology**. It finds {true_links["inferred edges"]:.0f} edges, of which
@@ -236,6 +251,22 @@ page.figure(
     alt="Bars of NSE for eleven models, and intervals for PI-DLGNR's gain over VAR-Ridge",
 )
 
+# %%
+fewer_steps = int(page.evidence("passes").runs(FULL)["steps"][0])
+recipe = settings.twelve_epochs
+matched = {
+    f"Steps matched ({recipe.steps} steps)": original.gain(FULL, RIDGE, "mae", percent=True),
+    f"Epochs matched ({fewer_steps} steps)": passes,
+}
+page.table(
+    "passes",
+    by_step(matched).rename_axis("budget"),
+    f"""MAE saved by PI-DLGNR over VAR-Ridge (%) under two readings of "12 epochs". On this record
+    {recipe.steps} steps are {recipe.steps * recipe.batch_size / len(split.train):.0f} passes over the
+    training data, which gives the correction more room to overfit. The verdicts use the first row.""",
+    digits=2,
+)
+
 # %% [markdown]
 # ### The validation-selected protocol
 #
@@ -249,10 +280,15 @@ chosen.insert(1, "NSE s.d.", selected.spread("nse"))
 chosen.insert(4, "MAE s.d.", selected.spread("mae"))
 page.table(
     "selected",
-    chosen.join(tables.chosen_settings(selected).rename("chosen"), on="model"),
-    """Test scores after selection, with standard deviations over seeds. The last column gives the
-    ridge penalty α, the forest's leaf size, or the learning rate and each seed's best step.""",
+    chosen,
+    "Test scores after selection, with their standard deviations over seeds.",
     digits={"NSE s.d.": 4, "MAE s.d.": 1},
+)
+page.table(
+    "chosen",
+    tables.chosen_settings(selected).rename_axis("model").to_frame("chosen"),
+    """What validation chose: the ridge penalty α, the forest's leaf size, or the learning rate and
+    each seed's best gradient step.""",
 )
 
 # %% [markdown]
@@ -322,7 +358,8 @@ page.figure(
     9,
     figures.violations(original, observed_rate),
     f"""How often forecast flow falls along an inferred edge. The observations themselves do so
-    {observed_rate:.0%} of the time, so a lower bar is not a truer forecast.""",
+    {observed_rate:.0%} of the time, so a lower bar is not a truer forecast. (In the paper, persistence
+    does so {paper["dvr"]["Persistence", 1]:.0%} of the time.)""",
     alt="Bars of the directed violation rate for eleven models, with the observed rate as a line",
 )
 
@@ -461,9 +498,11 @@ page.figure(
     figures.losses(
         final, scalars[["direction_share", "curvature_share", "delay_share", "penalty_share"]]
     ),
-    f"""The weighted loss terms at the end of training. Together the penalties are
-    {text.number(100 * final[1:].sum() / final["data"])}% of the data term; the paper has
-    {scalars["penalty_share"]}%.""",
+    f"""The weighted loss terms at the end of training. Our largest penalty is
+    {final[1:].idxmax()}, at {text.number(100 * final[1:].max() / final["data"], 2)}% of the data term.
+    The paper's is delay, at {scalars["delay_share"]}%, and its direction penalty is
+    {scalars["direction_share"]}%. That one grows with how often the river itself breaks the assumed
+    order (Figure 9).""",
     alt="Bars of the data term and three penalties, and of the penalties as shares of the data term",
 )
 
@@ -471,9 +510,10 @@ page.figure(
 # ## How much of the lead is training budget?
 #
 # PI-DLGNR starts from a solved regression; its neural rivals start from random weights and get 88 or
-# 132 steps. So we lift the budget and change nothing else: each network trains until its validation NSE
-# levels off. Stopping needs a validation period, so all three protocols here fit on the same, shorter
-# training period.
+# 132 steps. The paper's revision allows them 40 epochs, but gives those scores only in its supplement.
+# Here we keep the original settings and lift the budget: each network trains until its validation NSE
+# levels off, and its best checkpoint is scored, even one from before the original budget's end.
+# Stopping needs a validation period, so all three protocols fit on the same, shorter training period.
 
 # %%
 page.figure(
@@ -489,13 +529,14 @@ page.table(
     "budget",
     lead,
     """PI-DLGNR's lead in NSE over the mean of the seven neural baselines, and how much of it goes
-    under the other two protocols.""",
+    under the other two protocols. These are our versions of the baselines, and the shares have no
+    interval; the next table has one for each model.""",
     digits=dict.fromkeys(lead.columns[:3], 3) | dict.fromkeys(lead.columns[3:], 0),
 )
 page.table(
     "budget_gains",
     budget.budget_gains(page),
-    "Test NSE gained from more steps alone, with 95% intervals.",
+    "Test NSE gained by lifting the budget, with 95% intervals.",
     digits=3,
     dataset=page.every_basin,
 )
@@ -519,8 +560,11 @@ page.figure(
 #   a gap is filled with the last value before it; targets are never filled. Forecasts are cut off at zero.
 # - **The split.** We leave out six origins after each boundary, so that no target date is on both sides.
 #   The paper's Table 3 leaves out none; the next page scores it that way too.
+# - **Budgets** match the paper's gradient steps in both protocols. On a shorter record that is more
+#   passes over the data than the paper's epochs; a table above shows what that changes.
 # - **PI-DLGNR's free choices.** Encoder and head each have two layers with ReLU. Kernel logits start at
-#   $-|k - \tau^0| / 4$, a width chosen to give mean lags in the range that the paper reports.
+#   $-|k - \tau^0| / 4$, a width chosen before any run to give mean lags in the range that the paper
+#   reports. So agreement with its lags is no finding.
 # - **Baselines.** Their architectures are in the supplement, so ours are compact standard forms, trained
 #   on plain squared error. ST-GCN has one block with strided temporal convolutions. HCGCN is our
 #   adaptation of the paper's description of it. The forest reads six lags of all gauges.
@@ -544,17 +588,12 @@ page.say(f"""
     The two pages show {len(runs)} runs, of which {int((runs["status"] == "diverged").sum())} diverged.
     They took {runs["seconds"].sum() / 60:.0f} minutes in all on {text.listed(sorted(set(runs["device"])))},
     not counting the candidates that lost, at commit {text.listed(sorted(set(runs["commit"])))}.
-
-    | Setting | This page | `paper` profile |
-    |---|---|---|
-    | Seeds | {text.listed(settings.seeds)} | {text.listed(full_size.seeds)} |
-    | Hidden width | {tables.widths(settings)} | {tables.widths(full_size)} |
-    | Trees | {settings.trees} | {full_size.trees} |
-    | Most steps with the budget lifted | {settings.converged.steps:,} | {full_size.converged.steps:,} |
-    | Most steps in the controls | {settings.controls.steps:,} | {full_size.controls.steps:,} |
-    | Shapley samples | {settings.shapley_samples} | {full_size.shapley_samples} |
-    | Years of simulated river | {settings.simulated_years} | {full_size.simulated_years} |
-    | Candidate learning rates | {text.listed(settings.learning_rates)} | {text.listed(full_size.learning_rates)} |
-    | Candidate ridge penalties | {text.listed(settings.alphas)} | {text.listed(full_size.alphas)} |
-    | Candidate leaf sizes | {text.listed(settings.leaves)} | {text.listed(full_size.leaves)} |
 """)
+page.table(
+    "sizes",
+    pd.DataFrame(
+        {"this page": tables.sizes(settings), "paper profile": tables.sizes(full_size)}
+    ).rename_axis("setting"),
+    "This page's sizes and candidates, beside those of our profile for a GPU host.",
+    dataset="",
+)

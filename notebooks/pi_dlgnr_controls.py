@@ -15,8 +15,8 @@
 # %% [markdown]
 # # PI-DLGNR: controls and sensitivity
 #
-# This page continues the [PI-DLGNR chapter](pi_dlgnr.ipynb). It first runs the experiments that the
-# paper's §5.3 calls outstanding, then the supplementary analyses that its main text describes.
+# This page continues the [PI-DLGNR chapter](pi_dlgnr.ipynb). It first runs experiments that the
+# paper's §5.3 calls outstanding (not those on channel distances, transfer or operational use), then the supplementary analyses that its main text describes.
 # Intervals are 95%, over time and seeds, and are not corrected for the number of comparisons: expect
 # about one in twenty to exclude zero by chance.
 
@@ -100,6 +100,8 @@ page.figure(
 # %%
 contrasts = {
     "True edges against none": ("all/true", "all/none"),
+    "Inferred edges against none": ("all/inferred", "all/none"),
+    "Shuffled edges against none": ("all/shuffled", "all/none"),
     "True against shuffled edges": ("all/true", "all/shuffled"),
     "True against inferred edges": ("all/true", "all/inferred"),
     "No edges against the backbone alone": ("all/none", "all/backbone"),
@@ -125,6 +127,12 @@ page.say(f"""
     {summary}
 
     {controls.unfinished(page, "structure")}
+
+    The last comparison depends on how good the one-gauge ridge is. On `{page.main}` its MAE is
+    {text.numbers(page.evidence("structure").score("own/backbone", "mae"), 0)} m³/s at the three steps,
+    and that of persistence is {text.numbers(original.score("Persistence", "mae"), 0)}. A ridge pulls
+    its forecasts towards the training mean, which costs most when the test years are unlike the
+    training years; other gauges then help it to find the new level.
 """)
 
 # %% [markdown]
@@ -163,7 +171,8 @@ page.say(f"""
 # This is a controlled experiment on a **simulated** chain of 13 gauges, whatever data the rest of the
 # page uses. Its reaches take 1 to 6 days, drawn without regard to their length, so the distance prior is
 # no guide. Water that arrives tomorrow after $\tau$ days left at lag index $\tau$, so a kernel that has
-# found the travel time has that mean. Each column removes one more obstacle: the short budget; the prior
+# found the travel time has that mean. The second column tunes the learning rate, the ridge penalty and the
+# stopping step on validation data. Each later one is tuned too, and removes one more obstacle: the prior
 # (a flat start and no delay penalty); the backbone that already reads upstream; and the later steps, which
 # need other lags from the same kernel.
 
@@ -219,9 +228,12 @@ page.figure(
     alt="Intervals for the MAE saved in four successive test periods",
 )
 page.save("rolling", pd.concat(rolling, names=["comparison", "test period"]))
-page.say(
-    f"Against its backbone, PI-DLGNR is {text.tally(rolling[f'{FULL} against {RIDGE}'].values.flat)}."
-)
+kept = [f"{int(fold.runs(FULL)['best_step'].median())}" for fold in folds.values()]
+page.say(f"""
+    Against its backbone, PI-DLGNR is {text.tally(rolling[f"{FULL} against {RIDGE}"].values.flat)}.
+    In the four folds, validation kept the correction of gradient step {text.listed(kept)} (the median
+    over seeds). After only a few steps it is still close to zero, and the model is its backbone.
+""")
 
 # %% [markdown]
 # ## The paper's supplementary analyses
@@ -283,7 +295,8 @@ page.table(
     .add_prefix("NSE change, ")
     .assign(**{"mean lag index": controls.mean_lags(speed)}),
     """The nominal prior is 80 km/day. Compare how far the lags move with how far the skill does. The
-    paper's lags stand small under ours.""",
+    paper's lags stand small under ours; we chose our starting kernels to resemble them, so compare
+    only how they change.""",
     reported=pd.DataFrame(
         {"mean lag index": {row: paper[name] for row, name in in_paper.items()}}
     ).rename_axis("variant"),

@@ -40,7 +40,7 @@ def mean_lead(page: Page) -> pd.DataFrame:
 
 
 def budget_gains(page: Page) -> pd.DataFrame:
-    """The NSE that each model gains from more steps alone, and where its training ended."""
+    """The NSE that each model gains when its budget is lifted, and where its training ended."""
     rows = {}
     for basin in page.results.basins:
         evidence = page.evidence("converged", basin)

@@ -68,7 +68,7 @@ def _over_backbone(page: Page) -> Iterator[Claim]:
             found = beats_by_step(evidence, FULL, RIDGE, metric, reported, metric != "nse")
             yield Claim(f"{metric}-gain", source, claim, measure, basin, found)
 
-    claim = "When both are selected on validation data, PI-DLGNR has no reliable MAE advantage."
+    claim = "When both are selected on validation data, PI-DLGNR has no MAE advantage to speak of."
     reported = reported_steps(page, "selected_mae_gain")
     for basin in basins:
         selected = page.evidence("selected", basin)
@@ -139,8 +139,11 @@ def _over_baselines(page: Page) -> Iterator[Claim]:
         yield Claim(
             f"best-{metric}", "§6", claim, measure, page.main, beats_all(FULL, rivals, metric)
         )
-    claim = "Persistence has a higher NSE than the CNN and the other neural baselines."
-    found = beats_all("Persistence", [name for name in NEURAL if name != FULL], "nse")
+    claim = "Persistence has a higher NSE than the CNN."
+    found = beats_all("Persistence", ["CNN"], "nse")
+    yield Claim("persistence-beats-cnn", "§4.3, §6", claim, "NSE gained", page.main, found)
+    claim = "One day ahead, persistence has a higher NSE than the neural baselines."
+    found = {1: beats_all("Persistence", [name for name in NEURAL if name != FULL], "nse")[1]}
     yield Claim("persistence-beats-neural", "§6", claim, "NSE gained", page.main, found)
 
     claim = "On the Yellow River, PI-DLGNR is closer to the Taylor reference than six baselines."

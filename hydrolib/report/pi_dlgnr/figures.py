@@ -183,7 +183,7 @@ def taylor_diagrams(basins: Mapping[str, Evidence], names: list[str]) -> Figure:
                 for name in names
             }
             taylor(axes, points)
-            axes.set_title(f"{basin}, Step {step}")
+            axes.set_title(f"{basin}, Step {step}", y=0.95)
     grid[-1, 1].set_xlabel("Standard deviation, forecast over observed")
     legend(figure, axes, 5)
     return figure

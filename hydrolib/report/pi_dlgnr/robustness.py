@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from hydrolib import stats
+from hydrolib.report import text
 from hydrolib.report.claims import (
     Claim,
     beats,
@@ -102,6 +103,14 @@ def boundary_audit(page: Page) -> Iterator[Claim]:
             step: lies_within(stats.Interval(x, x, x), -margin, margin)
             for step, x in xr.DataArray(change).to_series().astype(float).items()
         }
+        if name == "nse":  # what scoring other days does to a model that cannot have learned them
+            untrained = (after["nse"] - before["nse"]).sel(name="Persistence").to_series()
+            found = {
+                step: replace(
+                    finding, reason=f"persistence moves by {text.number(untrained[step])}"
+                )
+                for step, finding in found.items()
+            }
         claim = f"Leaving out seven origins at the split does not change {words}."
         yield Claim(f"audit-{name}", "§6", claim, measure, page.main, found)
 

@@ -33,12 +33,28 @@ def settings_used(page: Page) -> list[str]:
     ]
 
 
-def widths(settings: Settings) -> str:
+def _widths(settings: Settings) -> str:
     """The networks' hidden widths, in words."""
     names = pd.Series(list(settings.hidden)).groupby(np.array(list(settings.hidden.values())))
     if names.ngroups == 1:
         return f"{settings.hidden[FULL]} for all"
     return "; ".join(f"{width} for {text.listed(group)}" for width, group in names)
+
+
+def sizes(settings: Settings) -> dict[str, str]:
+    """What a profile sets that the paper's main text does not."""
+    return {
+        "Seeds": text.listed(settings.seeds),
+        "Hidden width": _widths(settings),
+        "Trees": f"{settings.trees}",
+        "Most steps with the budget lifted": f"{settings.converged.steps:,}",
+        "Most steps in the controls": f"{settings.controls.steps:,}",
+        "Shapley samples": f"{settings.shapley_samples}",
+        "Years of simulated river": f"{settings.simulated_years}",
+        "Candidate learning rates": text.listed(f"{rate:g}" for rate in settings.learning_rates),
+        "Candidate ridge penalties": text.listed(f"{alpha:g}" for alpha in settings.alphas),
+        "Candidate leaf sizes": text.listed(settings.leaves),
+    }
 
 
 def chosen_settings(evidence: Evidence) -> pd.Series:
@@ -55,7 +71,7 @@ def chosen_settings(evidence: Evidence) -> pd.Series:
         if not np.isnan(rate):
             parts += [f"rate {rate:g}", "step " + ", ".join(map(str, runs["best_step"].values))]
         words[name] = "; ".join(parts)
-    return pd.Series(words)
+    return pd.Series({name: chosen for name, chosen in words.items() if chosen})
 
 
 def bootstrap_table(bootstrap: xr.Dataset, metric: str) -> pd.DataFrame:

@@ -12,6 +12,7 @@ STUDY = Study(
     Protocols,
     parts={
         "original": benchmark.original,
+        "passes": benchmark.twelve_passes,
         "selected": benchmark.selected,
         "converged": benchmark.converged,
         "ablation": benchmark.ablation,

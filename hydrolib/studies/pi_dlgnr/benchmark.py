@@ -1,5 +1,6 @@
 """The experiments behind the paper's own tables and figures, and ours on training budget."""
 
+import math
 from dataclasses import replace
 
 import xarray as xr
@@ -28,6 +29,14 @@ def original(protocols: Protocols) -> Part:
         "kernels": diagnostics.kernels(fits["PI-DLGNR"]),
         "series": diagnostics.drawn_series(fits, DRAWN),
     }
+
+
+def twelve_passes(protocols: Protocols) -> Part:
+    """The original protocol with epochs matched, not steps: less training on a short record."""
+    problem, recipe = protocols.plain[protocols.main], protocols.settings.twelve_epochs
+    steps = 12 * math.ceil(len(problem.split.train) / recipe.batch_size)
+    runs = {name: protocols.run(name, problem, replace(recipe, steps=steps)) for name in PAIR}
+    return {"passes": protocols.summary(protocols.train(runs))}
 
 
 def selected(protocols: Protocols) -> Part:

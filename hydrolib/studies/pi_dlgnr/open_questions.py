@@ -92,7 +92,7 @@ def lag_recovery(protocols: Protocols) -> Part:
     fits = protocols.train(
         {
             "as published": protocols.run("PI-DLGNR", problem),
-            "trained longer": until_level(problem),
+            "tuned": until_level(problem),
             "and no prior": until_level(problem, **free),
             "and a one-gauge backbone": until_level(problem, **alone),
             "and Step 1 only": until_level(replace(problem, horizon=1), **alone),
