@@ -536,7 +536,8 @@ page.table(
 page.table(
     "budget_gains",
     budget.budget_gains(page),
-    "Test NSE gained by lifting the budget, with 95% intervals.",
+    f"""Test NSE gained by lifting the budget, with 95% intervals, and the gradient step that was kept
+    (the median over seeds). {controls.unfinished(page, "converged")}""",
     digits=3,
     dataset=page.every_basin,
 )
@@ -581,12 +582,12 @@ page.figure(
 runs, full_size = page.provenance(), studies.load("pi_dlgnr").profiles["paper"]
 page.say(f"""
     ```bash
-    hydrolib reproduce pi_dlgnr --recorded   # from the published summaries
-    hydrolib reproduce pi_dlgnr --profile {profile} --data {data}   # train everything again
+    hydrolib reproduce pi_dlgnr --recorded  # trains nothing
+    hydrolib reproduce pi_dlgnr --profile {profile} --data {data}
     ```
 
     The two pages show {len(runs)} runs, of which {int((runs["status"] == "diverged").sum())} diverged.
-    They took {runs["seconds"].sum() / 60:.0f} minutes in all on {text.listed(sorted(set(runs["device"])))},
+    They took {runs["seconds"].sum() / 60:.0f} minutes, added up, on {text.listed(sorted(set(runs["device"])))},
     not counting the candidates that lost, at commit {text.listed(sorted(set(runs["commit"])))}.
 """)
 page.table(

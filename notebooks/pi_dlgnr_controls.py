@@ -132,7 +132,7 @@ page.say(f"""
     {text.numbers(page.evidence("structure").score("own/backbone", "mae"), 0)} m³/s at the three steps,
     and that of persistence is {text.numbers(original.score("Persistence", "mae"), 0)}. A ridge pulls
     its forecasts towards the training mean, which costs most when the test years are unlike the
-    training years; other gauges then help it to find the new level.
+    training years; other gauges may then just be telling it the new level.
 """)
 
 # %% [markdown]

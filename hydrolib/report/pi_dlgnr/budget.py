@@ -46,11 +46,8 @@ def budget_gains(page: Page) -> pd.DataFrame:
         evidence = page.evidence("converged", basin)
         for name in (name for name in NEURAL if name in evidence.names):
             gained = evidence.gain(name, name + SHORT, "nse")
-            best = ", ".join(map(str, evidence.runs(name)["best_step"].values))
-            unfinished = " (still improving)" * bool(evidence.doubt(name, our_budget=True))
-            rows[basin, name] = {f"Step {s}": gained[s] for s in LEADS} | {
-                "best at gradient step": best + unfinished
-            }
+            best = int(evidence.runs(name)["best_step"].median())
+            rows[basin, name] = {f"Step {step}": gained[step] for step in LEADS} | {"kept": best}
     return pd.DataFrame(rows).T.rename_axis(["basin", "model"])
 
 

@@ -45,7 +45,7 @@ def unfinished(page: Page, group: str) -> str:
     ]
     if not doubts:
         return "No run diverged or was still improving when it stopped."
-    return f"These comparisons are inconclusive whatever their intervals: {'; '.join(doubts)}."
+    return f"Some runs settle nothing, whatever their intervals: {'; '.join(doubts)}."
 
 
 def period(evidence: Evidence) -> str:
