@@ -14,6 +14,7 @@ from hydrolib.report.pi_dlgnr.common import FULL
 from hydrolib.report.plots import forest, legend, panels
 from hydrolib.report.style import COLOURS
 from hydrolib.report.tables import by_step
+from hydrolib.studies.pi_dlgnr.benchmark import SHORT
 from hydrolib.studies.pi_dlgnr.settings import LEADS
 
 
@@ -41,7 +42,7 @@ def unfinished(page: Page, group: str) -> str:
         f"on `{basin}` {doubt}"
         for basin, evidence in summaries.items()
         for name in evidence.names
-        if (doubt := evidence.doubt(name, our_budget=True))
+        if (doubt := evidence.doubt(name, our_budget=not name.endswith(SHORT)))
     ]
     if not doubts:
         return "No run diverged or was still improving when it stopped."
