@@ -61,7 +61,7 @@ def saved(first: str, second: str, experiment: str = "structure") -> pd.DataFram
 
 
 def span(gains: pd.DataFrame | pd.Series, digits: int = 1) -> str:
-    return text.span([gain.estimate for gain in gains.to_numpy().flat], digits, "%")
+    return text.gain_span(gains.to_numpy().flat, digits)
 
 
 def wins(gains: pd.DataFrame) -> str:

@@ -118,7 +118,7 @@ page.table(
 )
 rows = {label: structure.xs(label, level=1).values.ravel() for label in contrasts}
 summary = "\n    ".join(
-    f"- **{label}:** {text.tally(gains)}, from {text.span([g.estimate for g in gains], 2, '%')}."
+    f"- **{label}:** {text.tally(gains)}, from {text.gain_span(gains, 2)}."
     for label, gains in rows.items()
 )
 page.say(f"""
@@ -161,8 +161,8 @@ nominal, alone = (
 )
 page.say(f"""
     Against the instantaneous message, the paper's kernel is {text.tally(nominal)}, from
-    {text.span([gain.estimate for gain in nominal], 2, "%")}. On the one-gauge backbone it is
-    {text.tally(alone)}, from {text.span([gain.estimate for gain in alone], 2, "%")}.
+    {text.gain_span(nominal, 2)}. On the one-gauge backbone it is
+    {text.tally(alone)}, from {text.gain_span(alone, 2)}.
 """)
 
 # %% [markdown]

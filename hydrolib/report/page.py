@@ -19,7 +19,7 @@ from hydrolib.report import style, tables, text
 from hydrolib.report.claims import why_no_verdicts
 from hydrolib.report.evidence import Evidence
 from hydrolib.stats import Interval
-from hydrolib.studies.study import Results
+from hydrolib.studies.study import Results, group_name
 
 DATA = {"open": "open stand-in data", "simulated": "simulated data", "original": "the paper's data"}
 RUN_FACTS = ["key", "status", "improving", "seconds", "commit", "device", "made"]
@@ -41,7 +41,7 @@ class Page:
 
     def evidence(self, group: str, basin: str | None = None) -> Evidence:
         """A summary together with its data set. `basin` picks that experiment on another one."""
-        group = group if basin in (None, self.main) else f"{group}_{basin}"
+        group = group_name(group, basin or self.main, self.main)
         if group not in self._evidence:
             summary = self.results[group]
             self._evidence[group] = Evidence(summary, self.results.basins[summary.attrs["dataset"]])

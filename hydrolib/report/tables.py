@@ -47,10 +47,8 @@ def table_html(
             return text.interval(value, places)
         if not isinstance(value, float):
             return escape(str(value))
-        if places is not None:  # five digits are enough, however large the value
-            places = min(
-                places, max(0, 5 - len(f"{abs(value):.0f}")) if abs(value) >= 10 else places
-            )
+        if places is not None and abs(value) >= 10:  # five digits are enough for a large value
+            places = min(places, max(0, 5 - len(f"{abs(value):.0f}")))
         return text.number(value, places)
 
     theirs = (pd.DataFrame() if reported is None else reported).to_dict("index")

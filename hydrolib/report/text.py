@@ -39,6 +39,11 @@ def span(values: Collection[float], digits: int | None = None, unit: str = "") -
     return f"{number(min(values), digits)}{unit} to {number(max(values), digits)}{unit}"
 
 
+def gain_span(gains: Iterable[Interval], digits: int) -> str:
+    """The `span` of some percentage gains' estimates."""
+    return span([gain.estimate for gain in gains], digits, "%")
+
+
 def interval(value: Interval, digits: int | None = None) -> str:
     """As in "1.2 [0.8, 1.6]"; by default to two significant digits of the interval's width."""
     estimate, low, high = value

@@ -19,6 +19,11 @@ Part = dict[str, xr.Dataset]
 Basins = dict[str, xr.Dataset]
 
 
+def group_name(experiment: str, basin: str, main: str) -> str:
+    """The name of an experiment's summary on one basin."""
+    return experiment if basin == main else f"{experiment}_{basin}"
+
+
 @dataclass(frozen=True)
 class Results:
     """A study's summaries, with the data sets and settings behind them.

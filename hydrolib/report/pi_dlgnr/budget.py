@@ -54,8 +54,9 @@ def budget_gains(page: Page) -> pd.DataFrame:
 def budget_ladder(page: Page) -> Figure:
     """`ladder`, drawn."""
     figure, (row,) = panels(1, 3, 3.4, sharey=True)
+    scores = ladder(page)
     for axes, step in zip(row, LEADS, strict=True):
-        nse = ladder(page).xs(step, level="step")
+        nse = scores.xs(step, level="step")
         axes.hlines(nse.index, nse.min(axis=1), nse.max(axis=1), color="#CCCCCC", zorder=1)
         for label, shade, marker in zip(PROTOCOLS, SHADES, "osD", strict=True):
             axes.plot(nse[label], nse.index, marker, color=shade, label=label)

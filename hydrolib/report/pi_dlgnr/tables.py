@@ -1,34 +1,31 @@
 """The main page's tables that are more than a list of scores."""
 
-import inspect
 import json
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hydrolib.models import PIDLGNR
 from hydrolib.report import text
 from hydrolib.report.evidence import Evidence
 from hydrolib.report.page import Page
 from hydrolib.report.pi_dlgnr.common import FULL, reported_steps
 from hydrolib.stats import Interval
+from hydrolib.studies.pi_dlgnr.protocols import NOMINAL, PENALTIES
 from hydrolib.studies.pi_dlgnr.settings import LEADS, Settings
 
 
 def settings_used(page: Page) -> list[str]:
     """Our column of Table 2."""
     problem, recipe = page.evidence("original").problem, page.results.settings.twelve_epochs
-    model = PIDLGNR.build(problem.training)
-    alpha = inspect.signature(PIDLGNR.build).parameters["alpha"].default
     return [
         f"{problem.lookback} days",
         f"{text.listed(LEADS)} days, from one {problem.horizon}-step output",
         f"{problem.train_fraction:.0%} / {1 - problem.train_fraction:.0%}, no target on both sides",
         f"{'log(1 + Q)' if problem.log else 'Q'}, standardised per gauge",
-        *(f"{value:g}" for value in (alpha, model.message.logits.shape[1], model.eta)),
+        *(f"{NOMINAL[name]:g}" for name in ("alpha", "support", "eta")),
         f"AdamW, learning rate {recipe.learning_rate:g}, weight decay {recipe.weight_decay:g}",
-        *(f"{value:g}" for value in (recipe.batch_size, recipe.clip, *model.penalty_weights)),
+        *(f"{value:g}" for value in (recipe.batch_size, recipe.clip, *PENALTIES.values())),
         "Both protocols",
     ]
 

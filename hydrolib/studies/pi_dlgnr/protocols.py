@@ -1,5 +1,6 @@
 """The paper's models and its training protocols, from which every experiment is put together."""
 
+import inspect
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from hydrolib import models
 from hydrolib.data.graphs import Edges, infer_edges
 from hydrolib.data.problem import Problem
 from hydrolib.studies.pi_dlgnr.settings import LEADS, NEURAL, Settings
-from hydrolib.studies.study import Basins
+from hydrolib.studies.study import Basins, group_name
 from hydrolib.training.member import Recipe
 from hydrolib.training.runs import Run
 from hydrolib.training.selection import best
@@ -33,6 +34,14 @@ MODELS: dict[str, type[models.Forecaster]] = {
 }
 PAIR = ("VAR-Ridge", "PI-DLGNR")
 VALIDATION_FRACTION = 0.15
+#: PI-DLGNR's nominal settings, which are its defaults.
+NOMINAL = {
+    name: parameter.default
+    for function in (models.PIDLGNR, models.PIDLGNR.build)
+    for name, parameter in inspect.signature(function).parameters.items()
+    if parameter.default is not parameter.empty
+}
+PENALTIES = {name: NOMINAL[name] for name in ("direction", "curvature", "delay")}
 
 
 def inferred_edges(problem: Problem, **thresholds: float) -> Edges:
@@ -124,7 +133,7 @@ class Protocols:
 
     def group(self, experiment: str, basin: str) -> str:
         """The name of an experiment's summary on one basin."""
-        return experiment if basin == self.main else f"{experiment}_{basin}"
+        return group_name(experiment, basin, self.main)
 
     def _each_seed(self, run: Run) -> list[Run]:
         random = run.recipe or run.model is models.RandomForest

@@ -12,7 +12,7 @@ from hydrolib.data.graphs import Edges, jaccard, shuffle_sources
 from hydrolib.models.base import edge_index
 from hydrolib.models.pi_dlgnr import PIDLGNR
 from hydrolib.studies.pi_dlgnr.diagnostics import trained, with_mean_lag
-from hydrolib.studies.pi_dlgnr.protocols import Protocols, inferred_edges, varied
+from hydrolib.studies.pi_dlgnr.protocols import PENALTIES, Protocols, inferred_edges, varied
 from hydrolib.studies.pi_dlgnr.settings import LEADS
 from hydrolib.studies.study import Part
 from hydrolib.training.forecasting import ForecastTask
@@ -23,7 +23,6 @@ WEST_TOLERANCES = (0.0, 0.05, 0.1, 0.2, 0.5)
 FLOW_RATIOS = (0.8, 0.9, 0.95, 0.98, 1.0, 1.02, 1.05, 1.1)
 SPEEDS = (40, 60, 120, 160)  # km/day, around the nominal 80
 ETAS = (0.0, 0.03, 0.06, 0.24, 0.48)
-PENALTIES = {"direction": 0.02, "curvature": 0.001, "delay": 0.0002}
 
 
 def graph(protocols: Protocols) -> Part:
@@ -61,10 +60,11 @@ def _rewired(fit: Fit, draws: int) -> xr.Dataset:
     every = list(range(len(edges)))
     obs = problem.observed(test).sel(lead=list(LEADS))
     base = task.forecast(model, test).sel(lead=list(LEADS))
+    base_mae = metrics.mae(obs=obs, sim=base)
 
     def effect(new_edges: Edges, kept: list[int]) -> xr.DataArray:
         sim = task.forecast(_with_edges(model, new_edges, kept), test)
-        change = metrics.mae(obs=obs, sim=sim) - metrics.mae(obs=obs, sim=base)
+        change = metrics.mae(obs=obs, sim=sim) - base_mae
         moved = metrics.rmse(obs=base, sim=sim, dim=("time", "node"))
         return xr.Dataset({"moved": moved, "mae": change.mean("node")}).to_dataarray("effect")
 
