@@ -7,6 +7,9 @@ from hypothesis import settings
 from hydrolib import datasets
 from hydrolib.data.problem import Problem
 from hydrolib.simulate import random_network, simulate_river
+from hydrolib.studies.pgrgrn.basins import basins
+from hydrolib.studies.pgrgrn.protocols import problems_of
+from hydrolib.studies.pgrgrn.settings import PROFILES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -45,3 +48,10 @@ def gappy_river(river):
 @pytest.fixture(scope="session")
 def problem(gappy_river):
     return Problem(gappy_river, validation_fraction=0.15)
+
+
+@pytest.fixture(scope="session")
+def heat():
+    """Water temperature in eight simulated segments: two years to train and two to test."""
+    settings = PROFILES["quick"]
+    return problems_of(basins("simulated", settings), settings)["water_temperature"]

@@ -68,7 +68,9 @@ def test_every_table_and_figure_of_the_paper_is_published():
 
 
 def test_the_published_claims_follow_from_the_published_summaries(open_data, monkeypatch):
-    monkeypatch.setattr("hydrolib.training.store.train", lambda *args: pytest.fail("it trained"))
+    monkeypatch.setattr(
+        "hydrolib.training.store.RunStore._train", lambda *args: pytest.fail("it trained")
+    )
     study = studies.load("pi_dlgnr")
     again = judge(Page(study.results(*study.published(), recorded=True)))
     columns = ["id", "reported", "ours", "low", "high", "verdict"]

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from hydrolib.datasets import SOURCES
+
 
 def hydrolib(*arguments, python=(), **environment):
     command = [sys.executable, *python, "-c", "from hydrolib.cli import main; main()", *arguments]
@@ -31,7 +33,7 @@ def test_training_needs_no_jupyter_or_cartopy():
 def test_data_list_gives_sizes_and_terms():
     listing = hydrolib("data", "list").stdout
     assert "danube: Upper Danube network, daily gauge records (1.1 MB" in listing
-    assert listing.count("terms:") == 3
+    assert listing.count("terms:") == len(SOURCES)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,20 @@ def great_circle_km(lon: np.ndarray, lat: np.ndarray, edges: Edges) -> np.ndarra
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine))
 
 
+def upstream_distances(edges: Edges, lengths: np.ndarray) -> dict[tuple[int, int], float]:
+    """The river distance for every pair of nodes of which the first drains to the second."""
+    below = {source: (target, km) for (source, target), km in zip(edges, lengths, strict=True)}
+    distances = {}
+    for source in below:
+        node, total = source, 0.0
+        while node in below:
+            node, km = below[node]
+            if (source, node) in distances:
+                raise HydrolibError(f"The links form a cycle through node {node}.")
+            distances[source, node] = total = total + float(km)
+    return distances
+
+
 def lag_prior(distance_km: np.ndarray, speed: float = 80, support: int = 7) -> np.ndarray:
     """PI-DLGNR's Eq. 7: whole days of travel at `speed` km a day, from 1 to `support`."""
     return np.clip(np.ceil(distance_km / speed), 1, support)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hydrolib.data.graphs import Edges, upstream_first
+from hydrolib.data.graphs import Edges, great_circle_km, upstream_first
 from hydrolib.errors import HydrolibError
 from hydrolib.fingerprint import digest
 
@@ -104,6 +104,19 @@ def content_digest(dataset: xr.Dataset) -> str:
         canonical = np.nan_to_num(values.astype(float), nan=np.inf)  # NaN has many bit patterns
         hashes[str(name)] = hashlib.sha256(canonical.tobytes()).hexdigest()
     return digest(hashes)
+
+
+def with_recipe(dataset: xr.Dataset, *recipe: object) -> xr.Dataset:
+    """Mark a simulation with all that made it, for `data_key`."""
+    return dataset.assign_attrs(recipe=digest(*recipe), content=content_digest(dataset))
+
+
+def edge_lengths(dataset: xr.Dataset) -> np.ndarray:
+    """The river distance of each of `edges_of` in km; the great-circle one where it is unknown."""
+    edges = edges_of(dataset)
+    if "length" in dataset.coords:  # from one outlet to the next is the segment that is entered
+        return dataset["length"].values[[target for _, target in edges]]
+    return great_circle_km(dataset["lon"].values, dataset["lat"].values, edges)
 
 
 def data_key(dataset: xr.Dataset) -> str:

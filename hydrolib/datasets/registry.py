@@ -14,11 +14,15 @@ from hydrolib.files import home
 
 @dataclass(frozen=True)
 class Source:
-    """A published record, who made it, and its terms as far as they are known."""
+    """A published record, who made it, and its terms as far as they are known.
+
+    Its files are those in the folder of its name, and in any `other_folders`.
+    """
 
     title: str
     credit: str
     terms: str
+    other_folders: tuple[str, ...] = ()
 
 
 SOURCES = {
@@ -36,6 +40,17 @@ SOURCES = {
         "Niger in Mali, daily reanalysis",
         "Google Runoff Reanalysis & Reforecast",
         "CC BY 4.0 as quoted by others",
+    ),
+    "christina": Source(
+        "Christina basin, daily water temperature and weather",
+        "U.S. Geological Survey",
+        "observations and geometry CC0; the model output's repository has no licence file",
+        other_folders=("nhm",),
+    ),
+    "juniata": Source(
+        "Juniata network, daily gauge records and weather",
+        "MOPEX (NOAA and U.S. Geological Survey)",
+        "U.S. government work",
     ),
 }
 
@@ -57,7 +72,7 @@ def remote_files(name: str) -> list[RemoteFile]:
     return [
         RemoteFile(path, int(size), sha256, url)
         for path, size, sha256, url in rows
-        if path.startswith(f"{name}/")
+        if path.partition("/")[0] in (name, *SOURCES[name].other_folders)
     ]
 
 

@@ -1,4 +1,5 @@
-"""Forecasting models: plain `nn.Module`s from (batch, lookback, node) to (batch, horizon, node)."""
+"""Plain `nn.Module`s. A `Forecaster` maps past flows to future ones; a `SegmentModel` maps weather
+to the same days' flow or temperature."""
 
 from hydrolib.models.base import Forecaster
 from hydrolib.models.cnn import CNN
@@ -8,13 +9,16 @@ from hydrolib.models.hcgcn import HCGCN
 from hydrolib.models.lstm import LSTM
 from hydrolib.models.persistence import Persistence
 from hydrolib.models.pi_dlgnr import PIDLGNR
+from hydrolib.models.rgrn import RGrN
 from hydrolib.models.ridge import GaugeRidge, VARRidge
 from hydrolib.models.routing_ridge import RoutingRidge
+from hydrolib.models.segments import ANN, LocalLSTMs, SegmentModel
 from hydrolib.models.stgcn import STGCN
 from hydrolib.models.tcn import TCN
 from hydrolib.models.transformer import Transformer
 
 __all__ = [
+    "ANN",
     "CNN",
     "GRU",
     "HCGCN",
@@ -24,9 +28,12 @@ __all__ = [
     "TCN",
     "Forecaster",
     "GaugeRidge",
+    "LocalLSTMs",
     "Persistence",
+    "RGrN",
     "RandomForest",
     "RoutingRidge",
+    "SegmentModel",
     "Transformer",
     "VARRidge",
 ]

@@ -22,13 +22,20 @@ class Catchment:
 
 
 class WaterBalance(NamedTuple):
-    """(time, node) arrays: fluxes in mm/day, and stores in mm at the end of each step."""
+    """(time, node) arrays: fluxes in mm/day, and stores in mm at the end of each step.
+
+    `runoff` is `surface_flow`, which arrives in the step that sheds it, plus `subsurface_flow`,
+    the rest of the quick reservoir's, plus the slow reservoir's `groundwater_flow`.
+    """
 
     runoff: np.ndarray
     evaporation: np.ndarray
     snow: np.ndarray
     soil: np.ndarray
     groundwater: np.ndarray
+    surface_flow: np.ndarray
+    subsurface_flow: np.ndarray
+    groundwater_flow: np.ndarray
 
 
 def linear_reservoir(inflow: np.ndarray, steps: float) -> np.ndarray:
@@ -58,4 +65,6 @@ def water_balance(weather: Weather, step: float, catchment: Catchment) -> WaterB
     quick = linear_reservoir(shed * catchment.quick_share / step, catchment.quick_days / step)
     slow = linear_reservoir(shed * (1 - catchment.quick_share) / step, catchment.slow_days / step)
     groundwater = quick * catchment.quick_days + slow * catchment.slow_days
-    return WaterBalance(quick + slow, evaporated / step, snow, soil, groundwater)
+    surface = np.minimum(shed * catchment.quick_share / (step + catchment.quick_days), quick)
+    paths = surface, quick - surface, slow
+    return WaterBalance(quick + slow, evaporated / step, snow, soil, groundwater, *paths)

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hydrolib.data.model import content_digest, edges_of, river_dataset
+from hydrolib.data.model import edges_of, river_dataset, with_recipe
 from hydrolib.errors import HydrolibError
-from hydrolib.fingerprint import digest, source_digest
+from hydrolib.fingerprint import source_digest
 from hydrolib.simulate.catchment import Catchment, water_balance
-from hydrolib.simulate.routing import route
+from hydrolib.simulate.routing import MM_KM2_PER_DAY, route
 from hydrolib.simulate.weather import random_weather
 
 START = pd.Timestamp("2001-01-01")
 SPIN_UP_DAYS = 365
-MM_KM2_PER_DAY = 1000 / 86400  # in m³/s
 
 
 def simulate_river(
@@ -63,10 +62,7 @@ def simulate_river(
     )
     river = river.sel(time=slice(START, None))
     recipe = stations.to_csv(float_format="%.6g", lineterminator="\n"), days, hourly, noise, seed
-    return river.assign_attrs(
-        name="simulated",
-        title="Simulated river",
-        credit="hydrolib.simulate",
-        recipe=digest(recipe, astuple(catchment), source_digest(__name__)),
-        content=content_digest(river),
+    river = river.assign_attrs(
+        name="simulated", title="Simulated river", credit="hydrolib.simulate"
     )
+    return with_recipe(river, recipe, astuple(catchment), source_digest(__name__))

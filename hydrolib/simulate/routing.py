@@ -7,6 +7,7 @@ from hydrolib.data.graphs import Edges
 from hydrolib.simulate.catchment import linear_reservoir
 
 STORAGE_SHARE = 0.15  # of the travel time; it flattens peaks, and the rest is pure delay
+MM_KM2_PER_DAY = 1000 / 86400  # in m³/s
 
 
 def route_reach(inflow: np.ndarray, travel_steps: float) -> np.ndarray:

@@ -87,6 +87,13 @@ class Study:
                 "The record of {} is profile {} on {} data, with unchanged settings. "
                 "Anything else must be trained.".format(self.name, *self.published())
             )
+        if data == "original":
+            raise HydrolibError(
+                f"hydrolib has no downloader for the original data of {self.name}. "
+                "Use the open or the simulated data."
+            )
+        if data not in ("open", "simulated"):
+            raise HydrolibError(f"There is no data {data!r}; choose from open, simulated.")
         settings = replace(self.profiles[profile], **changes)
         basins = self.basins(data, settings)
         store = RunStore(device=device)

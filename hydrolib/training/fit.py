@@ -1,7 +1,7 @@
 """The one fit loop. It trains any number of members, and those of one shape as a single stack."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Protocol
 
 import torch
@@ -29,7 +29,7 @@ class Task(Protocol):
 
 def fit(
     members: Sequence[Member],
-    task: Task,
+    task: Task | Sequence[Task],
     *,
     checkpoint_seconds: float = 20.0,
     description: str = "training",
@@ -38,7 +38,13 @@ def fit(
 
     A member ends up the same, to rounding, whoever it trains with. Members whose models are
     `stackable` and alike in shape share one forward and backward pass. Stopped ones drop out.
+    Each member may have its own task, as long as the tasks differ only in their data.
     """
+    tasks = dict(
+        zip(members, task, strict=True)
+        if isinstance(task, Sequence)
+        else ((member, task) for member in members)
+    )
     stacks: dict[Hashable, list[Member]] = {}
     for member in members:
         stacks.setdefault(_shape(member), []).append(member)
@@ -48,19 +54,21 @@ def fit(
         torch.random.fork_rng(devices=[]),
     ):
         for stack in stacks.values():
-            _fit_stack(stack, task, checkpoint_seconds, bar)
+            _fit_stack(stack, tasks, checkpoint_seconds, bar)
 
 
-def _fit_stack(stack: list[Member], task: Task, checkpoint_seconds: float, bar: tqdm) -> None:
+def _fit_stack(
+    stack: list[Member], tasks: Mapping[Member, Task], checkpoint_seconds: float, bar: tqdm
+) -> None:
     saved = dict.fromkeys(stack, time.perf_counter())
     while active := [member for member in stack if member.progress.status == "training"]:
         started = time.perf_counter()
-        terms = _loss_terms(active, task)
+        terms = _loss_terms(active, tasks)
         torch.stack(list(terms.values())).sum().backward()
         for index, member in enumerate(active):
             if member.update({name: term[index].detach() for name, term in terms.items()}):
                 with torch.no_grad():
-                    member.check(task.validation_loss(member.model.eval()))
+                    member.check(tasks[member].validation_loss(member.model.eval()))
                 member.model.train()
                 if started - saved[member] >= checkpoint_seconds:
                     member.save()
@@ -83,19 +91,19 @@ class _Loss(nn.Module):
         return self.task.loss_terms(self.model, *batch)
 
 
-def _loss_terms(members: list[Member], task: Task) -> dict[str, Tensor]:
+def _loss_terms(members: list[Member], tasks: Mapping[Member, Task]) -> dict[str, Tensor]:
     """Each term of each member's next batch, as vectors over the members."""
-    first = members[0]
-    batch = task.batch(torch.cat([member.rows(len(task)) for member in members]))
+    first, task = members[0], tasks[members[0]]
+    own = [tasks[member].batch(member.rows(len(tasks[member]))) for member in members]
     if len(members) == 1:
         _seed_step(first)
-        return {name: term[None] for name, term in task.loss_terms(first.model, *batch).items()}
+        return {name: term[None] for name, term in task.loss_terms(first.model, *own[0]).items()}
     # Stacking is differentiable, so each member's own parameters receive their gradients.
     states = [member.model.state_dict(keep_vars=True) for member in members]
     stacked = {f"model.{name}": torch.stack([s[name] for s in states]) for name in states[0]}
     loss = _Loss(first.model, task)
-    batches = tuple(part.unflatten(0, (len(members), -1)) for part in batch)
-    return vmap(lambda state, own: functional_call(loss, state, own))(stacked, batches)
+    batches = tuple(torch.stack(parts) for parts in zip(*own, strict=True))
+    return vmap(lambda state, batch: functional_call(loss, state, batch))(stacked, batches)
 
 
 def _seed_step(member: Member) -> None:

@@ -21,16 +21,18 @@ class Recipe:
     """How to train, with AdamW. The budget is in gradient steps, whatever the record's length.
 
     With `patience`, training stops after that many checks without a lower validation loss, and
-    the best weights are kept. Without it, the last ones are.
+    the best weights are kept. Without it, the last ones are. With `decay`, the learning rate
+    falls in a straight line to zero.
     """
 
     steps: int
     batch_size: int = 1024
     learning_rate: float = 8e-4
     weight_decay: float = 1e-4
-    clip: float = 1.0
+    clip: float | None = 1.0
     check_every: int = 10
     patience: int | None = None
+    decay: bool = False
 
     def __post_init__(self) -> None:
         if min(self.steps, self.batch_size, self.check_every) < 1 or self.patience == 0:
@@ -46,6 +48,11 @@ class Progress:
     best_step: int = 0
     seconds: float = 0.0
     curves: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def kept_step(self) -> int:
+        """The step whose weights the model ends with."""
+        return self.best_step or self.step
 
 
 class Member:
@@ -79,7 +86,11 @@ class Member:
 
     def update(self, terms: dict[str, Tensor]) -> bool:
         """Take a step along the gradients at hand, and say whether a check is due."""
-        nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
+        if self.recipe.clip is not None:
+            nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
+        if self.recipe.decay:
+            left = 1 - self.progress.step / self.recipe.steps
+            self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * left
         self.optimizer.step()
         self.optimizer.zero_grad()
         self._recent.append(terms)

@@ -1,14 +1,15 @@
 """A run: one model, with its settings and seed, on one problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 import torch
 import xarray as xr
+from torch import nn
 
 from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
@@ -17,6 +18,9 @@ from hydrolib.models.base import Forecaster
 from hydrolib.training.fit import fit
 from hydrolib.training.forecasting import ForecastTask
 from hydrolib.training.member import Member, Progress, Recipe
+
+#: Batch rows × gauges in one stack. A CPU gains only while the stack fits in its cache.
+STACK_ROWS = {"cpu": 8192, "cuda": 2**21}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,18 @@ class Run:
         """The run's name in the store."""
         return digest(self.description)
 
+    @property
+    def needs(self) -> list["Run"]:
+        """A forecasting run builds on no other."""
+        return []
+
+    def stacking(self, device: str) -> tuple[object, int]:
+        """What runs must share to train as one stack, and how many may."""
+        if not (self.recipe and self.model.stackable):
+            return self, 1
+        rows = self.recipe.batch_size * self.problem.dataset.sizes["node"]
+        return (self.problem, self.model, self.recipe.batch_size), STACK_ROWS[device] // rows
+
     def build(self) -> Forecaster:
         """The model before any gradient step. It is made on the CPU, so a seed means one thing."""
         with torch.random.fork_rng(devices=[]):
@@ -61,26 +77,30 @@ class Run:
             raise HydrolibError(f"{self.model.__name__} {need} recipe.")
         return model
 
-
-def train(
-    runs: Sequence[Run], checkpoints: Sequence[Path], device: str
-) -> list[tuple[Forecaster, Progress, xr.DataArray]]:
-    """Train runs on one problem together, and forecast from every origin after training."""
-    problem = runs[0].problem
-    task = ForecastTask(problem, device)
-    started = perf_counter()
-    models = [run.build().to(device).eval() for run in runs]
-    building = (perf_counter() - started) / len(runs)
-    members = {
-        run: Member(model, run.recipe, run.seed, checkpoint)
-        for run, model, checkpoint in zip(runs, models, checkpoints, strict=True)
-        if run.recipe
-    }
-    fit(list(members.values()), task, description=runs[0].model.__name__)
-    later = range(problem.split.train.stop, problem.split.test.stop)
-    results = []
-    for run, model in zip(runs, models, strict=True):
-        progress = members[run].progress if run.recipe else Progress(status="finished")
-        progress.seconds += building
-        results.append((model, progress, task.forecast(model, later)))
-    return results
+    @classmethod
+    def train(
+        cls,
+        runs: Sequence[Self],
+        checkpoints: Sequence[Path],
+        device: str,
+        trained: Callable[[Any], nn.Module],
+    ) -> list[tuple[nn.Module, Progress, xr.DataArray]]:
+        """Train runs on one problem together, and forecast from every origin after training."""
+        problem = runs[0].problem
+        task = ForecastTask(problem, device)
+        started = perf_counter()
+        models = [run.build().to(device).eval() for run in runs]
+        building = (perf_counter() - started) / len(runs)
+        members = {
+            run: Member(model, run.recipe, run.seed, checkpoint)
+            for run, model, checkpoint in zip(runs, models, checkpoints, strict=True)
+            if run.recipe
+        }
+        fit(list(members.values()), task, description=runs[0].model.__name__)
+        later = range(problem.split.train.stop, problem.split.test.stop)
+        results: list[tuple[nn.Module, Progress, xr.DataArray]] = []
+        for run, model in zip(runs, models, strict=True):
+            progress = members[run].progress if run.recipe else Progress(status="finished")
+            progress.seconds += building
+            results.append((model, progress, task.forecast(model, later)))
+        return results

@@ -1,36 +1,65 @@
 """The run store: a folder of finished runs, each named by its key and written in one step."""
 
 import json
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import filelock
 import safetensors.torch
 import xarray as xr
+from torch import nn
 from tqdm import tqdm
 
 from hydrolib.errors import HydrolibError
 from hydrolib.files import atomic, home
 from hydrolib.fingerprint import to_json
-from hydrolib.models.base import Forecaster
 from hydrolib.training.member import Progress
 from hydrolib.training.provenance import choose_device, provenance
-from hydrolib.training.runs import Run, train
+from hydrolib.training.runs import Run
 
 FORMAT = 1
-#: Batch rows × gauges in one stack. A CPU gains only while the stack fits in its cache.
-STACK_ROWS = {"cpu": 8192, "cuda": 2**21}
+
+
+class Job(Protocol):
+    """What the store asks of a run; `Run` and `GuidedRun` explain each part."""
+
+    @property
+    def description(self) -> dict[str, Any]: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def needs(self) -> Sequence["Job"]: ...
+
+    def stacking(self, device: str) -> tuple[object, int]: ...
+
+    def build(self) -> nn.Module: ...
+
+    @classmethod
+    def train(
+        cls,
+        runs: Sequence[Self],
+        checkpoints: Sequence[Path],
+        device: str,
+        trained: Callable[[Any], nn.Module],
+    ) -> list[tuple[nn.Module, Progress, xr.DataArray]]: ...
+
+
+AnyRun = TypeVar("AnyRun", bound=Job, covariant=True)
+OneRun = TypeVar("OneRun", bound=Job)
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Generic[AnyRun]):
     """A finished run, read from its folder when asked."""
 
-    run: Run
+    run: AnyRun
     folder: Path
 
     @cached_property
@@ -46,15 +75,18 @@ class Fit:
         """How training went."""
         return Progress(**self.record["progress"])
 
-    def forecast(self, origins: range) -> xr.DataArray:
+    def predictions(self) -> xr.DataArray:
+        """All that the run predicted after its training period."""
+        return xr.load_dataarray(self.folder / "forecast.nc", engine="scipy")
+
+    def forecast(self: "Fit[Run]", origins: range) -> xr.DataArray:
         """Forecasts (time, lead, node) issued at `origins`, which must follow training."""
         if origins.start < self.run.problem.split.train.stop:
             raise HydrolibError("Only forecasts issued after the training period are stored.")
-        stored = xr.load_dataarray(self.folder / "forecast.nc", engine="scipy")
         issued = self.run.problem.dataset["time"].values[origins]
-        return self.run.problem.label(stored.sel(time=issued).values, origins)
+        return self.run.problem.label(self.predictions().sel(time=issued).values, origins)
 
-    def model(self) -> Forecaster:
+    def model(self) -> nn.Module:
         """The trained model, on the CPU."""
         model = self.run.build()
         model.load_state_dict(safetensors.torch.load_file(self.folder / "weights.safetensors"))
@@ -67,39 +99,46 @@ class RunStore:
     def __init__(self, folder: Path | str | None = None, device: str = "auto") -> None:
         self.folder, self.device = Path(folder or home()), choose_device(device)
 
-    def __contains__(self, run: Run) -> bool:
+    def __contains__(self, run: Job) -> bool:
         return self._folder(run).is_dir()
 
-    def fits(self, runs: Iterable[Run]) -> list[Fit]:
-        """The finished runs, in order."""
+    def fits(self, runs: Iterable[OneRun]) -> list[Fit[OneRun]]:
+        """The finished runs, in order. Any earlier runs that they build on are trained first."""
         runs = list(runs)
-        missing = list({run.key: run for run in runs if run not in self}.values())
-        # First whatever no other process is working on; then wait for the rest.
-        for wait in (False, True):
-            stacks = self._stacks([run for run in missing if run not in self])
-            if stacks:
-                for stack in tqdm(stacks, "runs", unit="stack", disable=None, leave=False):
-                    self._train(stack, wait)
+        for stage in self._stages(runs):
+            # First whatever no other process is working on; then wait for the rest.
+            for wait in (False, True):
+                if stacks := self._stacks([run for run in stage if run not in self]):
+                    for stack in tqdm(stacks, "runs", unit="stack", disable=None, leave=False):
+                        self._train(stack, wait)
         return [Fit(run, self._folder(run)) for run in runs]
 
-    def _folder(self, run: Run) -> Path:
+    def _folder(self, run: Job) -> Path:
         return self.folder / "runs" / run.key
 
-    def _stacks(self, runs: list[Run]) -> list[list[Run]]:
-        alike: dict[object, list[Run]] = {}
+    def _stages(self, runs: Sequence[Job]) -> Iterator[list[Job]]:
+        """The missing runs in stages, each of which needs only those before it."""
+        missing: dict[str, Job] = {}
+        waiting = list(runs)
+        for run in waiting:
+            if run.key not in missing and run not in self:
+                missing[run.key] = run
+                waiting += run.needs
+        while missing:
+            stage = [r for r in missing.values() if all(n.key not in missing for n in r.needs)]
+            yield [missing.pop(run.key) for run in stage]
+
+    def _stacks(self, runs: list[Job]) -> list[list[Job]]:
+        groups: dict[tuple[object, int], list[Job]] = {}
         for run in runs:
-            batch = run.recipe.batch_size if run.recipe and run.model.stackable else 0
-            alike.setdefault((run.problem, run.model, batch), []).append(run)
+            groups.setdefault(run.stacking(self.device.partition(":")[0]), []).append(run)
         stacks = []
-        for group in alike.values():
-            first, size = group[0], 1
-            if first.recipe and first.model.stackable:
-                rows = first.recipe.batch_size * first.problem.dataset.sizes["node"]
-                size = max(1, STACK_ROWS[self.device.partition(":")[0]] // rows)
-            stacks += [group[start : start + size] for start in range(0, len(group), size)]
+        for (_, most), group in groups.items():
+            count = math.ceil(len(group) / max(1, most))
+            stacks += [group[first::count] for first in range(count)]
         return stacks
 
-    def _train(self, stack: list[Run], wait: bool) -> None:
+    def _train(self, stack: list[Job], wait: bool) -> None:
         work = self.folder / "unfinished"
         work.mkdir(parents=True, exist_ok=True)
         with ExitStack() as locks:
@@ -114,14 +153,14 @@ class RunStore:
             if not runs:
                 return
             checkpoints = [work / f"{run.key}.safetensors" for run in runs]
-            results = train(runs, checkpoints, self.device)
+            results = type(runs[0]).train(
+                runs, checkpoints, self.device, lambda run: Fit(run, self._folder(run)).model()
+            )
             for run, checkpoint, result in zip(runs, checkpoints, results, strict=True):
                 self._save(run, *result)
                 checkpoint.unlink(missing_ok=True)
 
-    def _save(
-        self, run: Run, model: Forecaster, progress: Progress, forecast: xr.DataArray
-    ) -> None:
+    def _save(self, run: Job, model: nn.Module, progress: Progress, forecast: xr.DataArray) -> None:
         record = {"format": FORMAT, **run.description, "progress": asdict(progress)}
         weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
         with atomic(self._folder(run)) as folder:

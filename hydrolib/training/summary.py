@@ -15,7 +15,7 @@ from hydrolib import metrics
 from hydrolib.data.graphs import Edges
 from hydrolib.fingerprint import to_json
 from hydrolib.sums import pair_sums
-from hydrolib.training.member import Progress
+from hydrolib.training.histories import histories
 from hydrolib.training.store import Fit
 
 #: Runs by name, each with one fit for every seed.
@@ -87,7 +87,7 @@ def summarise(
         for term, regimes in NEEDED.items():
             sums[term] = sums[term].where(sums["regime"].isin(regimes))
         kept = sums[ERROR_TERMS if name in detailed else ERROR_TERMS[:2]].drop_vars("offset")
-        part = xr.merge([_rounded(kept), scores(obs, sim, train, edges), _histories(seeds)])
+        part = xr.merge([_rounded(kept), scores(obs, sim, train, edges), histories(seeds)])
         parts.append(part.assign_coords(name=("run", [name] * len(seeds))))
     summary = xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
     return summary.assign_attrs(
@@ -134,16 +134,6 @@ def scores(obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, edges: Edg
     )
 
 
-def still_improving(progress: Progress) -> bool:
-    """Whether the budget ran out with validation loss at its lowest, and down over 1%, in the
-    last tenth of the steps."""
-    if progress.status != "finished" or "validation" not in progress.curves:
-        return False
-    loss = np.array(progress.curves["validation"])
-    late = np.array(progress.curves["step"]) > 0.9 * progress.step
-    return bool(late.all() or loss[late].min() < 0.99 * loss[~late].min())
-
-
 def _rounded(sums: xr.Dataset) -> xr.Dataset:
     """Keep 16 significant bits, so that one byte in four compresses away.
 
@@ -155,27 +145,3 @@ def _rounded(sums: xr.Dataset) -> xr.Dataset:
         return np.ldexp(np.round(fraction * 2**16), exponent - 16).astype("float32")
 
     return xr.apply_ufunc(rounded, sums)
-
-
-def _histories(fits: Sequence[Fit]) -> xr.Dataset:
-    rows = []
-    for fit in fits:
-        progress, recipe = fit.progress, fit.run.recipe
-        facts = {
-            "key": fit.run.key,
-            "seed": fit.run.seed,
-            "status": progress.status,
-            "improving": still_improving(progress),
-            "steps": progress.step,
-            "best_step": progress.best_step or progress.step,
-            "seconds": progress.seconds,
-            "learning_rate": recipe.learning_rate if recipe else np.nan,
-            "settings": to_json({k: v for k, v in fit.run.settings.items() if k != "edges"}),
-        } | {name: fit.record[name] for name in ("commit", "device", "made")}
-        curves = {
-            f"curve_{name}": ("check", np.array(values, "float32"))
-            for name, values in progress.curves.items()
-        }
-        checks = np.arange(len(progress.curves.get("step", [])))
-        rows.append(xr.Dataset(facts | curves, {"check": checks}))
-    return xr.concat(rows, "run", join="outer", data_vars="all")

@@ -55,3 +55,36 @@ def test_the_inferred_graph_on_yellow(open_data):
     river = open_data("yellow")
     edges = inferred_edges(Problem(river))
     assert (len(edges), len(set(edges) & set(edges_of(river)))) == (13, 5)
+
+
+def test_christina_is_the_papers_network_with_its_known_figures(open_data):
+    river = open_data("christina")
+    observed, sntemp = river["water_temperature"], river["sntemp_water_temperature"]
+    assert (observed.shape, observed.count()) == ((13_149, 42), 51_287)
+    assert observed.mean() == pytest.approx(14.483, abs=5e-4)
+    assert observed.notnull().any("time").sum() == 32
+    assert (len(edges_of(river)), river["node"][-1]) == (41, "4182")
+    assert (river["length"].min(), river["length"].max()) == pytest.approx((0.048, 23.12), abs=1e-3)
+    complete = sntemp.notnull().all("time")
+    assert (river["weather_from"] == river["node"]).equals(complete)
+    ten = observed.where(complete)
+    assert ten.count() == 1261
+    assert metrics.rmse(obs=ten, sim=sntemp, dim=("time", "node")) == pytest.approx(3.612, abs=5e-4)
+    assert 1000 < 365 * river["precipitation"].mean() < 1400  # mm a year, so not metres
+    assert 700 < 365 * river["potential_evaporation"].mean() < 1200
+
+
+def test_juniata_has_its_known_figures(open_data):
+    river = open_data("juniata")
+    assert (river["discharge"].shape, river["discharge"].count()) == ((19_997, 6), 119_982)
+    assert river["discharge"].mean() == pytest.approx(34.346, abs=5e-4)
+    assert (len(edges_of(river)), river["node"][-1]) == (5, "01567000")
+    assert river["temperature_range"].mean() > 5
+
+
+def test_a_data_set_is_parsed_once(open_data, monkeypatch):
+    first = open_data("juniata")
+    monkeypatch.setattr(
+        "hydrolib.datasets.juniata.build", lambda files: pytest.fail("parsed again")
+    )
+    assert open_data("juniata").identical(first)

@@ -9,10 +9,11 @@ from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
 from hydrolib.report.evidence import Evidence
 from hydrolib.simulate import random_network, simulate_river
+from hydrolib.training.histories import still_improving
 from hydrolib.training.member import Progress, Recipe
 from hydrolib.training.runs import Run
 from hydrolib.training.store import RunStore
-from hydrolib.training.summary import forecasts, still_improving, summarise
+from hydrolib.training.summary import forecasts, summarise
 
 LEADS = [1, 7]
 

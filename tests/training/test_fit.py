@@ -48,6 +48,13 @@ def test_it_equals_a_plain_training_loop(problem, task):
     assert_same(model, plain, atol=1e-6)
 
 
+def test_a_decaying_rate_falls_in_a_straight_line(problem, task):
+    member, rates = Member(built(problem, models.CNN), Recipe(4, 8, 0.8, decay=True)), []
+    member.optimizer.register_step_pre_hook(lambda own, *_: rates.append(own.param_groups[0]["lr"]))
+    fit([member], task)
+    assert rates == pytest.approx([0.8, 0.6, 0.4, 0.2])
+
+
 def test_each_pass_sees_every_example_once(problem):
     member, seen = Member(built(problem), Recipe(10, batch_size=4)), []
     for step in range(5):

@@ -11,7 +11,6 @@ import xarray as xr
 
 from hydrolib import models
 from hydrolib.errors import HydrolibError
-from hydrolib.training import store as store_module
 from hydrolib.training.forecasting import ForecastTask
 from hydrolib.training.member import Recipe
 from hydrolib.training.runs import Run
@@ -27,8 +26,8 @@ def run(problem):
 @pytest.fixture
 def trained(monkeypatch):
     """The runs that have really been trained."""
-    runs, real = [], store_module.train
-    monkeypatch.setattr(store_module, "train", lambda r, *rest: runs.extend(r) or real(r, *rest))
+    runs, real = [], Run.train
+    monkeypatch.setattr(Run, "train", lambda r, *rest: runs.extend(r) or real(r, *rest))
     return runs
 
 

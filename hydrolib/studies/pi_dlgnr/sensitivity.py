@@ -123,5 +123,5 @@ def priors(protocols: Protocols) -> Part:
 def _at_best_step(fit: Fit) -> Run:
     """The run with its length fixed at the step that validation chose."""
     assert fit.run.recipe
-    steps = fit.progress.best_step or fit.progress.step
+    steps = fit.progress.kept_step
     return replace(fit.run, recipe=replace(fit.run.recipe, steps=steps, patience=None))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from hydrolib import datasets
-from hydrolib.errors import HydrolibError
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.studies.study import Basins
 from hydrolib.training.member import Recipe
@@ -82,13 +81,6 @@ def basins(data: str, settings: Settings) -> Basins:
     """The main basin, then the two on which the paper's replication is repeated."""
     if data == "open":
         return {name: datasets.load(name) for name in ("yellow", "danube", "niger")}
-    if data == "original":
-        raise HydrolibError(
-            "The paper's own data is the GloFAS reanalysis, for which hydrolib has no downloader. "
-            "Use the open or the simulated data."
-        )
-    if data != "simulated":
-        raise HydrolibError(f"There is no data {data!r}; choose from open, simulated.")
     rivers = {"sim-chain": (0.0, 0.05), "sim-tree": (0.4, 0.05), "sim-smooth": (0.0, 0.0)}
     return {
         name: simulate_river(
