@@ -82,6 +82,12 @@ def shuffle_sources(edges: Edges, nodes: int, seed: int) -> Edges:
     return tuple(shuffled)
 
 
+def derangement(nodes: int, seed: int) -> list[int]:
+    """A random order in which no node keeps its place, if there are two or more."""
+    cycle = np.random.default_rng(seed).permutation(nodes)
+    return np.roll(cycle, 1)[cycle.argsort()].tolist()
+
+
 def jaccard(first: Edges, second: Edges) -> float:
     """The share of all edges that both graphs have; 1 for two empty graphs."""
     union = set(first) | set(second)

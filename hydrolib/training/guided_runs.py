@@ -10,7 +10,7 @@ import torch
 import xarray as xr
 from torch import nn
 
-from hydrolib.data.graphs import shuffle_sources, upstream_distances
+from hydrolib.data.graphs import derangement, shuffle_sources, upstream_distances
 from hydrolib.data.model import edge_lengths, edges_of
 from hydrolib.data.reconstruction import INTERMEDIATES, Labels, Reconstruction
 from hydrolib.errors import HydrolibError
@@ -21,6 +21,7 @@ from hydrolib.training.fit import fit
 from hydrolib.training.guided import GuidedTask, windowed
 from hydrolib.training.member import Member, Progress, Recipe
 
+Graph = Literal["river", "shuffled", "permuted", "none"]
 #: Years × segments in one stack. On a CPU the gain levels off there, and memory traffic grows.
 STACK_COLUMNS = {"cpu": 400, "cuda": 2**14}
 
@@ -29,17 +30,17 @@ STACK_COLUMNS = {"cpu": 400, "cuda": 2**14}
 class GuidedRun:
     """One model on some `labels`, which the `seed` also draws.
 
-    `graph` is RGrN's: the `river`'s, that with `shuffled` sources, or `none`. Training starts from
-    the weights of the run `start`. A `local` run of `LocalLSTMs` supplies the output layer, which
-    then stays fixed, and the states for the contrastive loss. `transfer` is the paper's λ and
-    `contrast` its γ; a run has one of the two losses at most.
+    `graph` is RGrN's: the `river`'s, that with `shuffled` sources or with `permuted` segments, or
+    `none`. Training starts from the weights of the run `start`. A `local` run of `LocalLSTMs`
+    supplies the output layer, which then stays fixed, and the states for the contrastive loss.
+    `transfer` is the paper's λ and `contrast` its γ; a run has one of the two losses at most.
     """
 
     problem: Reconstruction
     model: type[SegmentModel]
     recipe: Recipe
     settings: Mapping[str, Any] = field(default_factory=dict)
-    graph: Literal["river", "shuffled", "none"] = "none"
+    graph: Graph = "none"
     labels: Labels = field(default_factory=Labels)
     seed: int = 0
     start: "GuidedRun | None" = None
@@ -84,7 +85,7 @@ class GuidedRun:
         """What runs must share to train as one stack, and how many may."""
         losses = self.transfer is None, self.contrast is None
         columns = self.recipe.batch_size * self.problem.dataset.sizes["node"]
-        alike = self.problem, self.model, self.graph == "none", losses, self.recipe
+        alike = self.problem, self.model, self.graph == "none", losses, columns, self.recipe.steps
         return alike, STACK_COLUMNS[device] // columns
 
     def build(self) -> SegmentModel:
@@ -135,8 +136,14 @@ class GuidedRun:
         if self.graph == "none":
             return None
         basin = self.problem.dataset
-        distances = upstream_distances(edges_of(basin), edge_lengths(basin))
+        nodes, distances = (
+            basin.sizes["node"],
+            upstream_distances(edges_of(basin), edge_lengths(basin)),
+        )
+        edges = tuple(distances)
         if self.graph == "shuffled":
-            edges = shuffle_sources(tuple(distances), basin.sizes["node"], self.seed)
-            distances = dict(zip(edges, distances.values(), strict=True))
-        return affinity(distances, basin.sizes["node"])
+            edges = shuffle_sources(edges, nodes, self.seed)
+        elif self.graph == "permuted":
+            order = derangement(nodes, self.seed)
+            edges = tuple((order[source], order[target]) for source, target in edges)
+        return affinity(dict(zip(edges, distances.values(), strict=True)), nodes)

@@ -42,3 +42,10 @@ def test_shuffling_keeps_a_true_edge_when_no_wrong_one_exists():
 
 def test_jaccard():
     assert graphs.jaccard(((0, 1), (1, 2)), ((0, 1), (0, 2))) == pytest.approx(1 / 3)
+
+
+@given(st.integers(2, 20), st.integers(0, 99))
+def test_a_derangement_moves_every_node(nodes, seed):
+    order = graphs.derangement(nodes, seed)
+    assert sorted(order) == list(range(nodes))
+    assert all(place != node for place, node in enumerate(order))

@@ -17,5 +17,6 @@ STUDY = Study(
         "simple": experiments.simple_models,
         "transfer": experiments.generalisation,
         "variants": experiments.variants,
+        "effort": experiments.equal_effort,
     },
 )

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Literal
 
+import pandas as pd
 import xarray as xr
 
 from hydrolib import metrics
@@ -17,7 +17,7 @@ from hydrolib.simulate.process import with_simulation
 from hydrolib.studies.pgrgrn.basins import twin
 from hydrolib.studies.pgrgrn.settings import FEW, FLOW, FULL, PRETRAINED, TEMPERATURE, Settings
 from hydrolib.studies.study import Basins
-from hydrolib.training.guided_runs import GuidedRun
+from hydrolib.training.guided_runs import Graph, GuidedRun
 from hydrolib.training.member import Recipe
 from hydrolib.training.store import Fit, RunStore
 
@@ -27,17 +27,23 @@ YEARS_A_STEP = {TEMPERATURE: 1, FLOW: 2}
 
 @dataclass(frozen=True)
 class Plan:
-    """A method with its labels and options. γ and λ default to the chosen ones."""
+    """A method with its labels and options. γ and λ default to the chosen ones.
+
+    `pace` scales the last run's learning rate. `rehearsed` gives a method without pre-training as
+    much training first, on its own labels.
+    """
 
     method: str
     labels: Labels = Labels()
     paper_budget: bool = False
-    graph: Literal["river", "shuffled", "none"] = "river"
+    graph: Graph = "river"
     delay: int = 1
     gamma: float | None = None
     lambda_: float | None = None
     simulation: Labels = Labels("simulated throughout")
     fine_tuned: bool = True
+    pace: float = 1.0
+    rehearsed: bool = False
 
 
 #: For each variable, named plans; and the fits of each, one for every seed.
@@ -66,31 +72,44 @@ class Protocols:
         return problems_of(self.basins, self.settings)
 
     @cached_property
-    def twin_errors(self) -> xr.DataArray:
-        """RMSE (variable, gamma, lambda) of the full model on the twin, with few labels."""
-        settings, seed = self.settings, self.settings.seeds[0]
-        runs = []
-        for variable, problem in self.problems.items():
-            stand_in = twin(problem)
-            for gamma, lambda_ in product(settings.gammas, settings.lambdas):
-                plan = Plan(FULL, Labels(share=FEW), gamma=gamma, lambda_=lambda_)
-                runs.append(replace(self.run(variable, plan, seed), problem=stand_in))
-        errors = []
-        for fit in self.store.fits(runs):
-            problem = fit.run.problem
-            truth = problem.dataset[problem.variable][problem.test]
-            errors.append(metrics.rmse(obs=truth, sim=fit.predictions(), dim=("time", "node")))
-        grid: dict[str, list] = {
-            "variable": list(self.problems),
-            "gamma": list(settings.gammas),
-            "lambda": list(settings.lambdas),
+    def twins(self) -> dict[str, Reconstruction]:
+        """Each problem's `twin`."""
+        return {variable: twin(problem) for variable, problem in self.problems.items()}
+
+    def on_twin(self, plans: Mapping[tuple, Plan], names: list[str]) -> xr.DataArray:
+        """The RMSE of a grid of plans on each twin, by variable and the grid's `names`.
+
+        Segments count by their training observations, as they roughly will in the real score.
+        """
+        runs = {
+            (variable, *place): replace(
+                self.run(variable, plan, self.settings.seeds[0]), problem=problem
+            )
+            for variable, problem in self.twins.items()
+            for place, plan in plans.items()
         }
-        shape = [len(values) for values in grid.values()]
-        return xr.DataArray(xr.concat(errors, "run").values.reshape(shape), grid)
+        errors = {}
+        for place, fit in zip(runs, self.store.fits(runs.values()), strict=True):
+            problem = fit.run.problem
+            truth = problem.dataset[problem.variable]
+            squared = metrics.rmse(obs=truth[problem.test], sim=fit.predictions()) ** 2
+            errors[place] = (
+                float(squared.weighted(truth[problem.train].count("time")).mean()) ** 0.5
+            )
+        return pd.Series(errors).rename_axis(["target", *names]).to_xarray()
+
+    @cached_property
+    def loss_weights(self) -> xr.DataArray:
+        """`on_twin` for every γ and λ, with few labels."""
+        plans = {
+            (gamma, lambda_): Plan(FULL, Labels(share=FEW), gamma=gamma, lambda_=lambda_)
+            for gamma, lambda_ in product(self.settings.gammas, self.settings.lambdas)
+        }
+        return self.on_twin(plans, ["gamma", "lambda"])
 
     def chosen(self, variable: str) -> dict[str, float]:
         """The `gamma` and `lambda` that did best on the twin."""
-        return best_on_twin(self.twin_errors, variable)
+        return lowest(self.loss_weights.sel(target=variable))
 
     def recipe(self, variable: str, paper_budget: bool) -> Recipe:
         """Plain Adam for a fixed number of epochs. No label is set aside to stop it."""
@@ -109,16 +128,17 @@ class Protocols:
         """The last run of a plan, with those before it as its `start` and `local`."""
         settings, problem, method = self.settings, self.problems[variable], plan.method
         recipe, width = self.recipe(variable, plan.paper_budget), {"hidden": settings.hidden}
+        recipe = replace(recipe, learning_rate=plan.pace * recipe.learning_rate)
         if method == "ANN":
             return GuidedRun(problem, ANN, recipe, width, labels=plan.labels, seed=seed)
         graph = "none" if method.startswith("RNN") else plan.graph
         run = GuidedRun(
             problem, RGrN, recipe, width | {"delay": plan.delay}, graph, plan.labels, seed
         )
-        if method in ("RNN", "RGrN"):
-            return run
-
         pretraining = replace(settings.pretraining, batch_size=recipe.batch_size)
+        if method in ("RNN", "RGrN"):
+            return replace(run, start=replace(run, recipe=pretraining)) if plan.rehearsed else run
+
         start = replace(run, recipe=pretraining, labels=plan.simulation)
         if method in (PRETRAINED, FULL):
             lambda_ = self.chosen(variable)["lambda"] if plan.lambda_ is None else plan.lambda_
@@ -147,7 +167,7 @@ class Protocols:
         }
 
 
-def best_on_twin(errors: xr.DataArray, variable: str) -> dict[str, float]:
-    """Where `twin_errors` is lowest for a variable."""
-    gamma, lambda_ = errors.sel(variable=variable).to_series().idxmin()
-    return {"gamma": float(gamma), "lambda": float(lambda_)}
+def lowest(errors: xr.DataArray) -> dict[str, float]:
+    """The place of the lowest of some `on_twin` errors."""
+    best = errors.isel(errors.argmin(...))
+    return {str(name): best[name].item() for name in errors.dims}

@@ -12,9 +12,10 @@ SHARES = (0.001, 0.02, 1.0)
 FEW = 0.02  # the share of labels in the paper's Figures 5 and 7
 FLOW_CLASSES = ("low", "medium-low", "medium-high", "high")
 
-# Both were fixed before the first run.
-ROBUST_MARGIN = 5.0  # percent of RMSE: "robust", and "matches the simulation" in its variance
-BUDGET_MARGIN = 1.0  # percent of RMSE that a shortened budget may cost and still give verdicts
+# All were fixed before the first run.
+ROBUST_MARGIN = 5.0  # percent of RMSE
+EMULATION_MARGIN = 0.9  # the NSE at which a model "matches" the simulation
+BUDGET_MARGIN = 1.0  # percent of RMSE; no verdict if the shortened budget surely costs more
 
 
 def row(method: str, share: float, *variant: str) -> str:
@@ -41,7 +42,8 @@ class Settings:
     pretraining: Recipe = Recipe(7200, 1, 5e-3, 0, check_every=36, decay=True)
     local: Recipe = Recipe(2400, 12, 2e-2, 0, check_every=12, decay=True)
     gammas: tuple[float, ...] = (0.001, 0.01, 0.1, 1.0)
-    lambdas: tuple[float, ...] = (0.01, 0.1, 1.0, 10.0)
+    lambdas: tuple[float, ...] = (0.001, 0.01, 0.1, 1.0)
+    paces: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3, 1.0)  # factors on the rate, for one control
     delays: tuple[int, ...] = (1, 2, 3, 4, 5)
     held_out: int = 5
     simulated_segments: int = 42
@@ -60,6 +62,7 @@ PROFILES = {
         local=Recipe(4, 2, 1e-1, 0, check_every=2, decay=True),
         gammas=(0.01, 0.1),
         lambdas=(0.1, 1.0),
+        paces=(0.3, 1.0),
         delays=(1, 2),
         held_out=2,
         simulated_segments=8,
