@@ -35,6 +35,12 @@ def kge(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataA
     return kge_parts(obs=obs, sim=sim, dim=dim)["kge"]
 
 
+def kge_cv(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
+    """KGE with the ratio of coefficients of variation, α / β, in place of α."""
+    terms = ("obs", "obs_squared", "error", "squared", "cross")
+    return from_sums("kge_cv", pair_sums(obs=obs, sim=sim, dim=dim, terms=terms))
+
+
 def kge_parts(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.Dataset:
     """KGE with its correlation `r`, ratio of deviations `alpha` and ratio of means `beta`.
 
@@ -147,7 +153,7 @@ def ordering_sums(*, obs: xr.DataArray, sim: xr.DataArray, edges: Edges, dim: Di
 
 
 def from_sums(metric: str, sums: xr.Dataset) -> xr.DataArray:
-    """Compute `nse`, `kge`, `rmse`, `mae`, `centred_error`, `dvr` or `mbr` from its sums."""
+    """Compute one of `_FORMULAS`, such as `nse`, `kge` or its part `beta`, from its sums."""
     score = _FORMULAS[metric](sums.variables)
     return _labelled({metric: score}, sums)[metric]
 
@@ -181,6 +187,13 @@ def _kge_parts(sums: _Sums) -> dict[str, xr.Variable]:
     return {"kge": score, "r": r, "alpha": alpha, "beta": beta}
 
 
+def _kge_cv(sums: _Sums) -> xr.Variable:
+    kge, r, alpha, beta = _kge_parts(sums).values()
+    score = 1 - ((r - 1) ** 2 + (alpha / beta - 1) ** 2 + (beta - 1) ** 2) ** 0.5
+    # A missing prediction, or ones that average to zero, must not drop out of a later mean.
+    return score.where(score.notnull() | kge.isnull(), -np.inf)
+
+
 def _centred_error(sums: _Sums) -> xr.Variable:
     """The distance from the observations in a normalised Taylor diagram."""
     return (abs(sums["squared"] - sums["error"] ** 2 / sums["count"]) / _variation(sums)) ** 0.5
@@ -189,6 +202,10 @@ def _centred_error(sums: _Sums) -> xr.Variable:
 _FORMULAS: dict[str, Callable[[_Sums], xr.Variable]] = {
     "nse": lambda sums: 1 - sums["squared"] / _variation(sums),
     "kge": lambda sums: _kge_parts(sums)["kge"],
+    "kge_cv": _kge_cv,
+    "r": lambda sums: _kge_parts(sums)["r"],
+    "alpha": lambda sums: _kge_parts(sums)["alpha"],
+    "beta": lambda sums: _kge_parts(sums)["beta"],
     "rmse": lambda sums: (sums["squared"] / sums["count"]) ** 0.5,
     "mae": lambda sums: sums["absolute"] / sums["count"],
     "centred_error": _centred_error,

@@ -51,7 +51,8 @@ class Problem:
     """Forecast `variable` at every gauge, `horizon` steps ahead, from `lookback` steps of all.
 
     `peek=1` shifts the inputs one step past the issue time. It is a leak, there only to measure
-    what such a leak is worth.
+    what such a leak is worth. `inputs` names a version of `variable` with its gaps filled, for
+    models to read; it is never a target.
     """
 
     dataset: xr.Dataset
@@ -62,9 +63,12 @@ class Problem:
     variable: str = "discharge"
     log: bool = True
     peek: int = 0
+    inputs: str | None = None
 
     def __post_init__(self) -> None:
         check(self.dataset, self.variable)
+        if self.inputs:
+            check(self.dataset, self.inputs)
         # A private copy: what is cached below must not drift from the caller's later edits.
         object.__setattr__(self, "dataset", self.dataset.copy(deep=True))
 
@@ -119,8 +123,9 @@ class Problem:
 
     def _windows(self, series: xr.DataArray, scaler: Scaler, origins: range) -> Windows:
         z = scaler.transform(series)
+        given = scaler.transform(self.dataset[self.inputs][: len(z)]) if self.inputs else z
         inputs, targets = (
             torch.tensor(np.ascontiguousarray(values), dtype=torch.float32)
-            for values in (fill_gaps(z)[self.peek :], z)
+            for values in (fill_gaps(given)[self.peek :], z)
         )
         return Windows(inputs, targets, origins, self.lookback, self.horizon)

@@ -36,13 +36,17 @@ class Windows:
 
     def __getitem__(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """History (batch, lookback, node) and targets (batch, horizon, node) of some windows."""
-        origins = rows.to(self.inputs.device) * self.origins.step + self.origins.start
+        origins = self.origins_of(rows)
         history = self.inputs.unfold(0, self.lookback, 1).mT
         future = self.targets.unfold(0, self.horizon, 1).mT
         return (
             history.index_select(0, origins - self.lookback + 1),
             future.index_select(0, origins + 1),
         )
+
+    def origins_of(self, rows: Tensor) -> Tensor:
+        """The position in the series of some windows' last input step."""
+        return rows.to(self.inputs.device) * self.origins.step + self.origins.start
 
     def batches(self, size: int = 512) -> Iterator[tuple[Tensor, Tensor]]:
         """Every window, in order."""

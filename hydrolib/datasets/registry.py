@@ -52,6 +52,14 @@ SOURCES = {
         "MOPEX (NOAA and U.S. Geological Survey)",
         "U.S. government work",
     ),
+    "delaware": Source(
+        "Delaware above Trenton, daily gauge records", "U.S. Geological Survey", "public domain"
+    ),
+    "rhine": Source(
+        "Rhine, Neckar and Main, 15-minute gauge records",
+        "German Federal Waterways and Shipping Administration (WSV); Swiss FOEN for Basel",
+        "the hosting repository says it is free to use, and has no licence file",
+    ),
 }
 
 

@@ -3,6 +3,7 @@ to the same days' flow or temperature."""
 
 from hydrolib.models.base import Forecaster
 from hydrolib.models.cnn import CNN
+from hydrolib.models.dynastg_former import DynaSTGFormer
 from hydrolib.models.forest import RandomForest
 from hydrolib.models.gru import GRU
 from hydrolib.models.hcgcn import HCGCN
@@ -15,9 +16,11 @@ from hydrolib.models.routing_ridge import RoutingRidge
 from hydrolib.models.segments import ANN, LocalLSTMs, SegmentModel
 from hydrolib.models.stgcn import STGCN
 from hydrolib.models.tcn import TCN
+from hydrolib.models.tgcn import A3TGCN, TGCN
 from hydrolib.models.transformer import Transformer
 
 __all__ = [
+    "A3TGCN",
     "ANN",
     "CNN",
     "GRU",
@@ -26,6 +29,8 @@ __all__ = [
     "PIDLGNR",
     "STGCN",
     "TCN",
+    "TGCN",
+    "DynaSTGFormer",
     "Forecaster",
     "GaugeRidge",
     "LocalLSTMs",

@@ -14,6 +14,8 @@ class Forecaster(nn.Module):
 
     #: Whether `torch.vmap` can run the model, so that several can train as one.
     stackable: ClassVar[bool] = False
+    #: Whether `forward` also takes the `data.moments` of the whole record up to each origin.
+    reads_record = False
 
     def __init__(self, nodes: int, lookback: int, horizon: int) -> None:
         super().__init__()
@@ -24,9 +26,9 @@ class Forecaster(nn.Module):
         """Make the model for a training set, and fit whatever needs no gradient steps."""
         return cls(*train.shape, **settings)
 
-    def loss_terms(self, history: Tensor, target: Tensor) -> dict[str, Tensor]:
+    def loss_terms(self, history: Tensor, target: Tensor, *record: Tensor) -> dict[str, Tensor]:
         """The named terms whose sum is minimised."""
-        return {"data": masked_mse(self(history), target)}
+        return {"data": masked_mse(self(history, *record), target)}
 
 
 def masked_mse(forecast: Tensor, target: Tensor, weights: Tensor | float = 1.0) -> Tensor:

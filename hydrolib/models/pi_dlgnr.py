@@ -136,7 +136,7 @@ class PIDLGNR(Forecaster):
         features = torch.cat([self.encoder(history.mT.contiguous()), local, positions], dim=-1)
         return self.backbone(history) + self.eta * self.head(features).mT
 
-    def loss_terms(self, history: Tensor, target: Tensor) -> dict[str, Tensor]:
+    def loss_terms(self, history: Tensor, target: Tensor, *record: Tensor) -> dict[str, Tensor]:
         """Eqs. 19-23, each term with its weight."""
         forecast = self(history)
         log_flow = self.scale[0] + self.scale[1] * forecast

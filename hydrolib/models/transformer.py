@@ -30,16 +30,29 @@ class Transformer(Forecaster):
         self.head = nn.Linear(hidden, horizon * nodes)
 
     def forward(self, history: Tensor) -> Tensor:
-        tokens = self.embed(history) + self.position
-        *earlier, last = self.layers
-        for layer in earlier:
-            tokens = layer(tokens)
-        return self.head(_last_token(last, tokens)).unflatten(1, (self.horizon, self.nodes))
+        state = self.last_state(self.embed(history))
+        return self.head(state).unflatten(1, (self.horizon, self.nodes))
+
+    def last_state(self, tokens: Tensor) -> Tensor:
+        """The encoder's output at the last step. Its last layer computes no other."""
+        tokens = tokens + self.position
+        for layer in self.layers:
+            assert isinstance(layer, nn.TransformerEncoderLayer)
+            last = layer is self.layers[-1]
+            attended = self_attention(layer.self_attn, layer.norm1(tokens), last)
+            tokens = (tokens[:, -1:] if last else tokens) + attended
+            tokens = tokens + layer.linear2(layer.linear1(layer.norm2(tokens)).relu())
+        return tokens[:, 0]
 
 
-def _last_token(layer: nn.Module, tokens: Tensor) -> Tensor:
-    """`layer(tokens)[:, -1]`, without computing the tokens that nothing reads."""
-    assert isinstance(layer, nn.TransformerEncoderLayer)
-    keys = layer.norm1(tokens)
-    token = tokens[:, -1] + layer.self_attn(keys[:, -1:], keys, keys, need_weights=False)[0][:, 0]
-    return token + layer.linear2(layer.linear1(layer.norm2(token)).relu())
+def self_attention(layer: nn.MultiheadAttention, tokens: Tensor, last_only: bool) -> Tensor:
+    """`layer(tokens, tokens, tokens)` without its checks and copies, perhaps for one query."""
+    projected = nn.functional.linear(tokens, layer.in_proj_weight, layer.in_proj_bias)
+    query, key, value = projected.unflatten(-1, (3, layer.num_heads, -1)).unbind(2)
+    if last_only:  # with one query, matrix products would each be too small to pay
+        weights = ((query[:, -1:] * layer.head_dim**-0.5) * key).sum(-1, keepdim=True).softmax(1)
+        return layer.out_proj((weights * value).sum(1, keepdim=True).flatten(2))
+    heads = (part.transpose(1, 2) for part in (query, key, value))
+    return layer.out_proj(
+        nn.functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+    )

@@ -1,11 +1,14 @@
 """A forecasting problem as a task for the fit loop."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 import xarray as xr
 from torch import Tensor, nn
 
 from hydrolib import metrics
+from hydrolib.data.moments import RunningMoments
 from hydrolib.data.problem import Problem
 from hydrolib.data.windows import Windows
 from hydrolib.models.base import Forecaster
@@ -25,11 +28,12 @@ class ForecastTask:
         return len(self._train)
 
     def batch(self, rows: Tensor) -> tuple[Tensor, ...]:
-        return self._train[rows]
+        return *self._train[rows], self._train.origins_of(rows)
 
     def loss_terms(self, model: nn.Module, *batch: Tensor) -> dict[str, Tensor]:
         assert isinstance(model, Forecaster)
-        return model.loss_terms(*batch)
+        history, target, origins = batch
+        return model.loss_terms(history, target, *self._record(model, origins))
 
     def validation_loss(self, model: nn.Module) -> float | None:
         if self._validation is None:
@@ -45,5 +49,17 @@ class ForecastTask:
 
     @torch.no_grad()
     def _predict(self, model: nn.Module, windows: Windows) -> np.ndarray:
-        z = torch.cat([model(history) for history, _ in windows.batches()])
+        z = torch.cat(
+            [
+                model(windows[rows][0], *self._record(model, windows.origins_of(rows)))
+                for rows in torch.arange(len(windows)).split(512)
+            ]
+        )
         return self.problem.training.scaler.invert(z.cpu().numpy())
+
+    def _record(self, model: nn.Module, origins: Tensor) -> tuple[Tensor, ...]:
+        return (self._moments[origins],) if getattr(model, "reads_record", False) else ()
+
+    @cached_property
+    def _moments(self) -> RunningMoments:
+        return RunningMoments(self.problem.windows(self.problem.split.test).inputs.to(self.device))

@@ -42,7 +42,7 @@ def test_it_equals_a_plain_training_loop(problem, task):
     )
     for order.progress.step in range(12):
         optimizer.zero_grad()
-        plain.loss_terms(*task.batch(order.rows(len(task))))["data"].backward()
+        plain.loss_terms(*problem.training.windows[order.rows(len(task))])["data"].backward()
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.1)
         optimizer.step()
     assert_same(model, plain, atol=1e-6)

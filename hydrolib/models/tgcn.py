@@ -1,0 +1,75 @@
+"""The TGCN and A3T-GCN baselines: a GRU for each gauge, fed a graph convolution of the flows."""
+
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from hydrolib.data.graphs import Edges
+from hydrolib.data.problem import TrainingSet
+from hydrolib.models.base import Forecaster
+from hydrolib.models.dynamic_graph import gcn_normalised, undirected
+
+
+class TGCN(Forecaster):
+    """The usual form has a `GCNConv` of the input and then a linear layer, for each gate and step.
+
+    All those convolutions mix the same series with the same graph, and nothing bends between them
+    and the layer. So we mix the window once, and each gate has one matrix on (state, input, 1).
+    """
+
+    adjacency: Tensor
+
+    def __init__(
+        self, nodes: int, lookback: int, horizon: int, edges: Edges = (), hidden: int = 64
+    ) -> None:
+        super().__init__(nodes, lookback, horizon)
+        self.register_buffer("adjacency", gcn_normalised(undirected(edges, nodes)))
+        weights = torch.empty(3 * hidden, hidden + 2).uniform_(-(hidden**-0.5), hidden**-0.5)
+        self.gates = nn.Parameter(weights)  # update, reset, candidate
+        self.head = nn.Linear(hidden, horizon)
+
+    @classmethod
+    def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
+        """`edges` default to the data set's links."""
+        return cls(*train.shape, train.links if edges is None else edges, **settings)
+
+    def states(self, history: Tensor) -> list[Tensor]:
+        """Each step's state (hidden, batch × node); features lead so that gates are contiguous."""
+        mixed = (history @ self.adjacency).transpose(0, 1).flatten(1)
+        update, reset, candidate = self.gates.chunk(3)
+        # tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster than its tanh.
+        doubled, minus_one = 2 * candidate, mixed.new_tensor(-1)
+        states = [mixed.new_zeros(len(update), mixed.shape[1])]
+        for given in torch.stack([mixed, torch.ones_like(mixed)], 1):
+            state = states[-1]
+            seen = torch.cat([state, given])
+            kept = torch.cat([(reset @ seen).sigmoid_() * state, given])
+            new = torch.add(minus_one, (doubled @ kept).sigmoid_(), alpha=2)
+            states.append(torch.lerp(new, state, (update @ seen).sigmoid_()))
+        return states[1:]
+
+    def pool(self, states: list[Tensor]) -> Tensor:
+        """The one state that the forecast is read from."""
+        return states[-1]
+
+    def forward(self, history: Tensor) -> Tensor:
+        forecast = self.head(self.pool(self.states(history)).T)
+        return forecast.unflatten(0, (-1, self.nodes)).mT
+
+
+class A3TGCN(TGCN):
+    """TGCN read from a weighted mean of all its states, with weights that each state earns."""
+
+    def __init__(
+        self, nodes: int, lookback: int, horizon: int, edges: Edges = (), hidden: int = 64
+    ) -> None:
+        super().__init__(nodes, lookback, horizon, edges, hidden)
+        self.score = nn.Parameter(torch.zeros(1, hidden))
+        self.step_score = nn.Parameter(
+            torch.linspace(-4, 0, lookback)[:, None]
+        )  # favours the newest
+
+    def pool(self, states: list[Tensor]) -> Tensor:
+        weights = (torch.cat([self.score @ state for state in states]) + self.step_score).softmax(0)
+        return (torch.stack(states) * weights[:, None]).sum(0)
