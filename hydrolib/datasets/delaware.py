@@ -17,13 +17,11 @@ def build(files: list[Path]) -> xr.Dataset:
     table = Path(__file__).with_name("delaware_stations.csv")
     stations = pd.read_csv(table, dtype={"id": str, "downstream": str}, index_col="id")
     feet, metres = (
-        pd.read_csv(
-            file, index_col=0, parse_dates=True, na_values=[-999999], float_precision="round_trip"
-        ).reindex(DAYS)
+        pd.read_csv(file, index_col=0, parse_dates=True, na_values=[-999999]).reindex(DAYS)
         for file in files
     )
     flows = feet[stations.index.difference(IN_METRIC_FILE)] * M3_PER_FT3
     flows = flows.join(
         metres.rename(columns=lambda name: name.removeprefix("USGS-"))[IN_METRIC_FILE]
     )
-    return river_dataset(flows, stations)
+    return river_dataset(flows.round(9), stations)  # parsers differ in the last digit

@@ -37,5 +37,5 @@ def _read(file: Path) -> tuple[str, pd.Series]:
     )
     day, clock = divmod(rows["stamp"], 1_000_000)
     minutes = 60 * (clock // 10_000 - 1) + clock // 100 % 100
-    time = pd.to_datetime(day, format="%Y%m%d") + pd.to_timedelta(minutes, "min")
+    time = pd.to_datetime(day.astype(str), format="%Y%m%d") + pd.to_timedelta(minutes, "min")
     return gauge, rows["value"].set_axis(time).reindex(TIMES)

@@ -20,8 +20,9 @@ def undirected(edges: Edges, nodes: int) -> Tensor:
 
 
 def gcn_normalised(adjacency: Tensor) -> Tensor:
-    """D^-½ (A + I) D^-½ for weights (..., target, source) that are not negative."""
-    looped = adjacency + torch.eye(adjacency.shape[-1], device=adjacency.device)
+    """D^-½ A D^-½ for weights (..., target, source), as `GCNConv` has it: a node that lacks a loop
+    gets one of weight 1."""
+    looped = adjacency + torch.diag_embed(adjacency.diagonal(dim1=-2, dim2=-1) == 0)
     scale = looped.sum(-1).rsqrt()
     return looped * scale[..., None] * scale[..., None, :]
 
@@ -40,7 +41,10 @@ def similarity(moments: Tensor, origin: Tensor) -> Tensor:
 
 
 class DynamicGraph(nn.Module):
-    """Fuses some of `CHANNELS`, and drops weights under `threshold` times the even weight 1 / N.
+    """Fuses some of `CHANNELS`, and drops weak edges.
+
+    An edge is weak under `threshold` times what the dynamic channels would give it if all gauges
+    were equally alike. So taking out a channel does not also thin the graph.
 
     Eq. 3 divides a row by its sum, which for signed correlations can be zero. We divide by the sum
     of sizes, which is the same where none is negative. `no_flow` is each gauge's standardised value
@@ -82,7 +86,7 @@ class DynamicGraph(nn.Module):
         """The fused and thinned graph (batch, target, source), from `data.moments`."""
         graphs = torch.stack([self.raw(channel, moments) for channel in self.channels])
         graphs = graphs / (graphs.abs().sum(-1, keepdim=True) + 1e-8)
-        fused = torch.tensordot(
-            self.logits.softmax(0), graphs[:, :, self.order][..., self.order], 1
-        )
-        return fused * (fused > self.threshold)
+        weights = self.logits.softmax(0)
+        fused = torch.tensordot(weights, graphs, 1)[:, self.order][..., self.order]
+        dynamic = sum(w for w, name in zip(weights, self.channels, strict=True) if name != "static")
+        return fused * (fused > self.threshold * dynamic)

@@ -16,16 +16,26 @@ class TGCN(Forecaster):
 
     All those convolutions mix the same series with the same graph, and nothing bends between them
     and the layer. So we mix the window once, and each gate has one matrix on (state, input, 1).
+    A gauge thus sees its own flow only blended with its neighbours'; `own_flow` adds it unmixed.
     """
 
     adjacency: Tensor
 
     def __init__(
-        self, nodes: int, lookback: int, horizon: int, edges: Edges = (), hidden: int = 64
+        self,
+        nodes: int,
+        lookback: int,
+        horizon: int,
+        edges: Edges = (),
+        hidden: int = 64,
+        own_flow: bool = False,
     ) -> None:
         super().__init__(nodes, lookback, horizon)
         self.register_buffer("adjacency", gcn_normalised(undirected(edges, nodes)))
-        weights = torch.empty(3 * hidden, hidden + 2).uniform_(-(hidden**-0.5), hidden**-0.5)
+        self.own_flow = own_flow
+        weights = torch.empty(3 * hidden, hidden + 2 + own_flow).uniform_(
+            -(hidden**-0.5), hidden**-0.5
+        )
         self.gates = nn.Parameter(weights)  # update, reset, candidate
         self.head = nn.Linear(hidden, horizon)
 
@@ -36,12 +46,13 @@ class TGCN(Forecaster):
 
     def states(self, history: Tensor) -> list[Tensor]:
         """Each step's state (hidden, batch × node); features lead so that gates are contiguous."""
-        mixed = (history @ self.adjacency).transpose(0, 1).flatten(1)
+        series = [history @ self.adjacency, *[history] * self.own_flow, torch.ones_like(history)]
+        inputs = torch.stack(series).permute(2, 0, 1, 3).flatten(2)
         update, reset, candidate = self.gates.chunk(3)
         # tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster than its tanh.
-        doubled, minus_one = 2 * candidate, mixed.new_tensor(-1)
-        states = [mixed.new_zeros(len(update), mixed.shape[1])]
-        for given in torch.stack([mixed, torch.ones_like(mixed)], 1):
+        doubled, minus_one = 2 * candidate, inputs.new_tensor(-1)
+        states = [inputs.new_zeros(len(update), inputs.shape[2])]
+        for given in inputs:
             state = states[-1]
             seen = torch.cat([state, given])
             kept = torch.cat([(reset @ seen).sigmoid_() * state, given])
@@ -62,9 +73,15 @@ class A3TGCN(TGCN):
     """TGCN read from a weighted mean of all its states, with weights that each state earns."""
 
     def __init__(
-        self, nodes: int, lookback: int, horizon: int, edges: Edges = (), hidden: int = 64
+        self,
+        nodes: int,
+        lookback: int,
+        horizon: int,
+        edges: Edges = (),
+        hidden: int = 64,
+        own_flow: bool = False,
     ) -> None:
-        super().__init__(nodes, lookback, horizon, edges, hidden)
+        super().__init__(nodes, lookback, horizon, edges, hidden, own_flow)
         self.score = nn.Parameter(torch.zeros(1, hidden))
         self.step_score = nn.Parameter(
             torch.linspace(-4, 0, lookback)[:, None]

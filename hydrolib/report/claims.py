@@ -1,8 +1,10 @@
 """Claims, and the rules that turn an interval into a verdict. Nobody types a verdict."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -28,20 +30,24 @@ class Finding:
         """Inconclusive, if there is a `doubt` about the runs."""
         return replace(self, verdict="inconclusive", reason=doubt) if doubt else self
 
+    def untested(self, reason: str) -> "Finding":
+        """Our figure without a verdict, since the data lacks what the claim is about."""
+        return replace(self, verdict="not tested", reason=reason)
+
 
 Findings = dict[int, Finding]
 
 
 @dataclass(frozen=True)
 class Claim:
-    """One sentence of a paper, in our words, with a finding for each forecast step."""
+    """A sentence of a paper, in our words, with a finding for each forecast step or named case."""
 
     id: str
     source: str
     claim: str
     measure: str
     dataset: str
-    findings: Findings
+    findings: Mapping[Any, Finding]
 
 
 def beats(gain: Interval, reported: float = math.nan) -> Finding:
@@ -113,14 +119,14 @@ def why_no_verdicts(profile: str, data: str) -> str:
 
 
 def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFrame:
-    """One row for each claim and step. Quick runs and simulated data give no verdicts."""
+    """One row for each finding. Quick runs and simulated data give no verdicts."""
     table = pd.DataFrame(
         {
-            "id": f"{claim.id}.{claim.dataset}.{step}",
+            "id": f"{claim.id}.{claim.dataset}.{re.sub('[ ,]+', '-', str(step).lower())}",
             "source": claim.source,
             "claim": claim.claim,
             "measure": claim.measure,
-            "step": step,
+            "case" if isinstance(step, str) else "step": step,
             **asdict(finding),
             "dataset": claim.dataset,
             "data": data,

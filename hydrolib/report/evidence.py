@@ -13,9 +13,9 @@ from hydrolib import metrics, stats
 from hydrolib.data.graphs import Edges
 from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
+from hydrolib.report.comparison import REPLICATES, Scored, gain
 from hydrolib.training.summary import ERROR_TERMS, block_sums, block_width
 
-REPLICATES = 1000
 #: Scores that are another score on one flow regime.
 REGIMES = {
     "flood_nse": ("nse", "flood"),
@@ -38,7 +38,7 @@ class Evidence:
         settings = json.loads(summary.attrs["problem"])
         record = dataset.isel(time=slice(summary.attrs["length"]))
         self.problem = Problem(**settings | {"dataset": record})
-        if self.problem.settings != settings:
+        if self.problem.settings["dataset"] != settings["dataset"]:
             name = summary.attrs["dataset"]
             raise HydrolibError(f"These summaries were made from other {name} data: retrain them.")
 
@@ -97,24 +97,25 @@ class Evidence:
 
         Positive is better, whichever way the metric runs. `percent` is of `over`'s score.
         """
-        sign = -1 if metric in LOWER_IS_BETTER else 1
 
-        def difference(ours: xr.DataArray, theirs: xr.DataArray) -> xr.DataArray:
-            # Seeds pair up; a model without randomness has one run, which pairs with all.
-            ours, theirs = (s.squeeze("run") if s.sizes["run"] == 1 else s for s in (ours, theirs))
-            scale = 100 / _over_seeds(theirs) if percent else 1
-            return sign * (ours - theirs) * scale
+        def scored(model: str, lead: int) -> Scored:
+            whole, resampled = (one.sel(lead=lead) for one in self._scores(model, metric))
+            by_replicate = resampled.transpose("run", "replicate").values
+            return Scored(whole.values, by_replicate, self.summary.sizes["block"])
 
-        whole, resampled = map(difference, self._scores(name, metric), self._scores(over, metric))
+        lower = metric in LOWER_IS_BETTER
         return {
-            lead: stats.combined_interval(
-                whole.sel(lead=lead).values.ravel(),
-                _over_seeds(resampled).sel(lead=lead).values,
-                self.summary.sizes["block"],
-                level,
-            )
+            lead: gain(scored(name, lead), scored(over, lead), lower, percent).interval(level)
             for lead in self.leads
         }
+
+    def sums(self, name: str, regime: str = "all") -> xr.Dataset:
+        """What `metrics.from_sums` needs, by run, time block, lead and gauge."""
+        runs = self.runs(name).drop_vars("name")
+        absent = {term: runs["absolute"] * math.nan for term in ERROR_TERMS if term not in runs}
+        errors = runs.assign(absent)[ERROR_TERMS].astype(float)
+        sums = self._observed_sums.merge(errors, join="left", compat="override")
+        return sums.sel(regime=regime, drop=True)
 
     def doubt(self, *names: str, our_budget: bool = False) -> str:
         """Why a comparison of these runs can settle nothing; empty if it can."""
@@ -137,11 +138,7 @@ class Evidence:
         """Each seed's score on the whole period, and on every resample of its blocks."""
         if (name, metric) not in self._resampled:
             formula, regime = REGIMES.get(metric, (metric, "all"))
-            runs = self.runs(name).drop_vars("name")
-            absent = {term: runs["absolute"] * math.nan for term in ERROR_TERMS if term not in runs}
-            errors = runs.assign(absent)[ERROR_TERMS].astype(float)
-            sums = self._observed_sums.merge(errors, join="left", compat="override")
-            sums = sums.sel(regime=regime, drop=True)
+            sums = self.sums(name, regime)
             with warnings.catch_warnings():  # a resample may miss all of a gauge's floods
                 warnings.filterwarnings("ignore", "A record is constant or empty")
                 whole, resampled = (
@@ -157,7 +154,3 @@ class Evidence:
                 whole, resampled = whole.mean("node"), resampled.mean("node")
             self._resampled[name, metric] = whole, resampled
         return self._resampled[name, metric]
-
-
-def _over_seeds(scores: xr.DataArray) -> xr.DataArray:
-    return scores.mean("run") if "run" in scores.dims else scores

@@ -68,7 +68,7 @@ class Page:
                 "It checks the pipeline, says nothing about the paper and gives no verdicts."
             )
         elif results.data == "open":
-            lines.append("It is a replication on other records, not a rerun on the paper's own.")
+            lines.append("It is a replication, not a rerun on the paper's own data set.")
         if results.moved_on:
             lines.append("The code has moved on since these runs were recorded.")
         self._box(" ".join(lines), "basis")
@@ -135,6 +135,23 @@ class Page:
         bundle = {"image/png": base64.b64encode(picture.getvalue()).decode(), "text/plain": alt}
         display(bundle, raw=True)
         display(HTML(self._caption("Figure", name, caption, dataset)))
+
+    def how_to_rerun(self) -> None:
+        """The commands, and what the runs took."""
+        runs, results = self.provenance(), self.results
+        command = f"hydrolib reproduce {results.chapter}"
+        self.say(f"""
+            ```bash
+            {command} --recorded  # trains nothing
+            {command} --profile {results.profile.split()[0]} --data {results.data}
+            ```
+
+            The chapter shows {len(runs)} runs, of which {(runs["status"] == "diverged").sum()}
+            diverged. They took {runs["seconds"].sum() / 60:.0f} minutes, added up, on
+            {text.listed(sorted(set(runs["device"])))}, at commit
+            {text.listed(sorted(set(runs["commit"])))}. Runs that only prepare these, such as the
+            candidates that lost, come on top.
+        """)
 
     def provenance(self) -> pd.DataFrame:
         """A row for each run that the chapter shows; where they came from is saved."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 WIDTH = 7.4  # inches; about the page's text column
-FLOW = "m³ s⁻¹"
+FLOW, CELSIUS = "m³ s⁻¹", "°C"
 
 _MODELS = {
     "Persistence": ("#888888", "s"),
@@ -17,6 +17,16 @@ _MODELS = {
     "HCGCN": ("#44AA99", "X"),
     "VAR-Ridge": ("#0072B2", "D"),
     "PI-DLGNR": ("#D55E00", "o"),
+    "TGCN": ("#66A61E", "v"),
+    "A3T-GCN": ("#33BBEE", "^"),
+    "DynaSTG-Former": ("#E69F00", "o"),
+    "Process model": ("#56B4E9", "s"),
+    "ANN": ("#B8A04A", "v"),
+    "RNN": ("#332288", "<"),  # PGRGrN's name for an LSTM
+    "RNN-ptr": ("#9A8FD8", ">"),
+    "RGrN": ("#009E73", "^"),
+    "PGRGrN-ptr": ("#F4A582", "D"),
+    "PGRGrN-ptr,ctr": ("#B2182B", "o"),
 }
 COLOURS = {name: colour for name, (colour, _) in _MODELS.items()}
 MARKERS = {name: marker for name, (_, marker) in _MODELS.items()}

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hydrolib.report import text
+from hydrolib.report.comparison import Spread
 from hydrolib.stats import Interval
 
 #: The heading and the decimals of the columns that many tables have.
@@ -14,6 +15,7 @@ COLUMNS = {
     "last_gauge": ("Last gauge", 3),
     "nse": ("NSE", 3),
     "kge": ("KGE", 3),
+    "kge_cv": ("KGE′", 3),
     "rmse": ("RMSE", 1),
     "mae": ("MAE", 1),
     "flood_nse": ("Flood-NSE", 3),
@@ -45,6 +47,9 @@ def table_html(
             places = COLUMNS[column][1]
         if isinstance(value, Interval):
             return text.interval(value, places)
+        if isinstance(value, Spread):
+            parts = [value.mean] if pd.isna(value.sd) else value
+            return " ± ".join(text.number(part, places) for part in parts)
         if not isinstance(value, float):
             return escape(str(value))
         if places is not None and abs(value) >= 10:  # five digits are enough for a large value
@@ -62,7 +67,7 @@ def table_html(
         cells = [f'<th scope="row" class="words">{escape(str(label))}</th>' for label in named]
         for column, value in row.items():
             under = theirs.get(key, {}).get(column)
-            small = "" if under is None else f"<small>{shown(column, under)}</small>"
+            small = "" if pd.isna(under) else f"<small>{shown(column, under)}</small>"
             cells.append(f'<td class="{_kind(value)}">{shown(column, value)}{small}</td>')
         rows.append(('<tr class="opens">' if opens else "<tr>") + "".join(cells) + "</tr>")
         last_block = labels[0]
@@ -87,7 +92,7 @@ def _heading(name: str) -> str:
 
 
 def claims_html(claims: pd.DataFrame) -> str:
-    """A block for each claim, with a row for each data set and a tile for each step."""
+    """A block for each claim, with a row for each data set and a tile for each finding."""
     blocks = []
     for (claim, source, measure), block in claims.groupby(
         ["claim", "source", "measure"], sort=False
@@ -103,22 +108,23 @@ def claims_html(claims: pd.DataFrame) -> str:
 
 
 def _tile(row: Any) -> str:
+    case = row.case if hasattr(row, "case") else f"Step {row.step}"
     paper = "" if pd.isna(row.reported) else f"paper {text.as_printed(row.reported)}"
     return (
         f'<div class="finding {row.verdict.replace(" ", "-")}">'
-        f"<b>Step {row.step}: {row.verdict}</b>"
+        f"<b>{escape(case)}: {row.verdict}</b>"
         f"<span>{text.interval(Interval(row.ours, row.low, row.high))}</span>"
         f"<small>{escape(' · '.join(filter(None, [paper, row.reason])))}</small></div>"
     )
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
-    """For CSV: a column of intervals becomes three columns of numbers."""
+    """For CSV: a column of intervals or spreads becomes a column for each of their numbers."""
     columns = {}
     for name, column in table.items():
-        if all(isinstance(value, Interval) for value in column):
-            for field, suffix in zip(Interval._fields, ("", " low", " high"), strict=True):
-                columns[f"{name}{suffix}"] = [getattr(value, field) for value in column]
+        if all(isinstance(value, Interval | Spread) for value in column):
+            for place, field in enumerate(column.iloc[0]._fields):
+                columns[f"{name} {field}" if place else name] = [value[place] for value in column]
         else:
             columns[name] = column.to_list()
     return pd.DataFrame(columns, table.index)

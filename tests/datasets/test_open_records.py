@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from hydrolib import metrics, models
 from hydrolib.data.model import edges_of
+from hydrolib.data.preparation import screened
 from hydrolib.data.problem import Problem
 from hydrolib.studies.pi_dlgnr.protocols import inferred_edges
 from hydrolib.training.forecasting import ForecastTask
@@ -88,3 +89,28 @@ def test_a_data_set_is_parsed_once(open_data, monkeypatch):
         "hydrolib.datasets.juniata.build", lambda files: pytest.fail("parsed again")
     )
     assert open_data("juniata").identical(first)
+
+
+def test_delaware_has_its_known_figures_and_loses_one_gauge_to_screening(open_data):
+    river = open_data("delaware")
+    flow = river["discharge"]
+    assert (flow.shape, flow.count(), river["above_reservoir"].sum()) == ((5479, 23), 124_608, 11)
+    assert (flow.mean(), flow.sel(node="01463500").mean()) == pytest.approx(
+        (41.188, 372.451), abs=5e-4
+    )
+    assert set(river["node"].values) - set(screened(river)["node"].values) == {"01433500"}
+
+
+def test_persistence_on_the_delaware_looks_good_only_when_pooled(open_data):
+    flow = open_data("delaware")["discharge"]
+    obs, sim = flow[-1096:], flow.copy(data=flow.to_pandas().ffill().shift(3))
+    assert metrics.kge(obs=obs, sim=sim, dim=("time", "node")) == pytest.approx(0.80, abs=0.005)
+    assert metrics.kge(obs=obs, sim=sim).median() == pytest.approx(0.44, abs=0.005)
+
+
+def test_rhine_has_its_known_figures(open_data):
+    river = open_data("rhine")
+    assert str(river.indexes["time"][0]) == "2015-12-31 23:15:00"
+    for name, values, mean in (("water_level", 1_173_063, 2.853), ("discharge", 742_867, 1065.574)):
+        assert (river[name].shape, river[name].count()) == ((98_304, 12), values)
+        assert river[name].mean() == pytest.approx(mean, abs=5e-4)

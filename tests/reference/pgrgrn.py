@@ -72,3 +72,36 @@ def contrastive_loss(model, h, local):
             ]
             total += torch.log(scores[i] / sum(scores))
     return -total / (nodes * days)
+
+
+def plain_loop(model, x):
+    """RGrN on x (day, node, feature) as it is usually written, for the benchmarks to time."""
+    features, hidden = x.shape[2], model.head.in_features
+    gates = [w.split([features, 1, hidden], 1) for w in model.gates.chunk(4)]
+    gates = [(on_input.T, bias.T, on_state.T) for on_input, bias, on_state in gates]
+    h = c = q = x.new_zeros(x.shape[1], hidden)
+    outputs = []
+    for today in x.unbind():
+        f, g, o, candidate = (today @ w + h @ u + b for w, b, u in gates)
+        c = f.sigmoid() * (c + model.adjacency.T @ q) + g.sigmoid() * candidate.tanh()
+        h = o.sigmoid() * c.tanh()
+        q = model.transfer(h).tanh()
+        outputs.append(model.head(h))
+    return torch.stack(outputs)[..., 0]
+
+
+def fused_loop(model, x):
+    """The same with all gates in one product, and all that it can out of the loop."""
+    features, hidden = x.shape[2], model.head.in_features
+    on_input, bias, on_state = model.gates.split([features, 1, hidden], 1)
+    on_state, received = on_state.T, model.adjacency.T
+    h = c = q = x.new_zeros(x.shape[1], hidden)
+    states = []
+    for given in (x @ on_input.T + bias.T).unbind():
+        gates, candidate = torch.addmm(given, h, on_state).split([3 * hidden, hidden], 1)
+        f, g, o = torch.sigmoid(gates).chunk(3, 1)
+        c = f * torch.addmm(c, received, q) + g * torch.tanh(candidate)
+        h = o * torch.tanh(c)
+        q = torch.tanh(model.transfer(h))
+        states.append(h)
+    return model.head(torch.stack(states))[..., 0]

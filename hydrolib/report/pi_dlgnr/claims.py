@@ -1,7 +1,6 @@
 """The paper's claims on skill, and the list of all its claims."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -94,7 +93,7 @@ def _low_flows(page: Page) -> Iterator[Claim]:
         ]
         if (rate := original.regime_share("low")) < FEWEST_LOW_FLOWS:
             reason = f"only {rate:.1%} of test days are low flows"
-            findings = [replace(f, verdict="not tested", reason=reason) for f in findings]
+            findings = [f.untested(reason) for f in findings]
         claim = "The correction raises low-flow NSE a week ahead."
         yield Claim("low-flow-gain", "§6", claim, "LowFlow-NSE gained", basin, {7: findings[0]})
         claim = "That low-flow gain does not carry over to refits."

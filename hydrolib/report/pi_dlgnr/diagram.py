@@ -1,12 +1,18 @@
 """Our drawing of PI-DLGNR's architecture."""
 
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyBboxPatch
 
-from hydrolib.report.plots import panels
+from hydrolib.report.diagrams import (
+    ACROSS_THEN_UP,
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    UP_THEN_ACROSS,
+    diagram,
+    junction,
+)
 
-GREY, BLUE, ORANGE, GREEN = "#EEEEEE", "#D6E9F5", "#FBE3D1", "#DDEFE3"
-#: Left, bottom, width, height, colour, heading and text.
 BOXES = (
     (0, 20, 15, 21, GREY, "Last 30 days", "standardised\nlog flows $z$\nat all gauges"),
     (
@@ -42,14 +48,14 @@ BOXES = (
     ),
 )
 ARROWS = (
-    ((7.5, 41), (21, 48), "angle,angleA=90,angleB=0"),
+    ((7.5, 41), (21, 48), UP_THEN_ACROSS),
     ((15, 33.5), (21, 33.5), None),
     ((15, 22), (21, 22), None),
     ((44, 31), (50, 31), None),
     ((44, 22), (50, 22), None),
     ((32.5, 10), (32.5, 14), None),
-    ((69, 48), (76, 38.5), "angle,angleA=0,angleB=90"),
-    ((69, 26.5), (76, 33.5), "angle,angleA=0,angleB=90"),
+    ((69, 48), (76, 38.5), ACROSS_THEN_UP),
+    ((69, 26.5), (76, 33.5), ACROSS_THEN_UP),
     ((78.5, 36), (84, 36), None),
     ((92, 29), (92, 10), None),
 )
@@ -57,21 +63,6 @@ ARROWS = (
 
 def architecture() -> Figure:
     """Figure 3."""
-    figure, ((axes,),) = panels(1, 1, 4.05)
-    axes.set(xlim=(-1, 101), ylim=(-1, 54), aspect="equal")
-    axes.axis("off")
-    for left, bottom, width, height, colour, heading, words in BOXES:
-        shape = "round,pad=0,rounding_size=1"
-        axes.add_patch(
-            FancyBboxPatch((left, bottom), width, height, shape, fc=colour, ec="#777777", lw=0.7)
-        )
-        centre, middle = left + width / 2, bottom + height / 2 + 1.1 * words.count("\n")
-        axes.text(centre, middle + 0.7, heading, ha="center", va="bottom", weight="bold")
-        axes.text(centre, middle - 0.2, words, ha="center", va="top", size=8)
-    for start, end, bend in ARROWS:
-        style = {"arrowstyle": "-|>", "color": "#444444", "shrinkA": 0, "shrinkB": 0}
-        axes.annotate("", end, start, arrowprops=style | {"connectionstyle": bend or "arc3"})
-    axes.text(
-        76, 36, "+", size=13, ha="center", va="center", bbox={"boxstyle": "circle", "fc": "white"}
-    )
+    figure, axes = diagram(53, BOXES, ARROWS)
+    junction(axes, (76, 36))
     return figure

@@ -1,0 +1,70 @@
+"""Paired comparisons of any score that follows from sums over time blocks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import xarray as xr
+
+from hydrolib import stats
+
+REPLICATES = 1000
+
+
+class Spread(NamedTuple):
+    """A mean over seeds, and the standard deviation; NaN for a single run."""
+
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One score of each run on the whole period (run), and on resamples of it (run, replicate).
+
+    Scores on the same number of `blocks` have the same resamples, so they are paired.
+    """
+
+    by_seed: np.ndarray
+    by_replicate: np.ndarray
+    blocks: int
+
+    @classmethod
+    def of(cls, sums: xr.Dataset, score: Callable[[xr.Dataset], xr.DataArray], dim: str) -> Self:
+        """`score` takes totals over the blocks along `dim`, and leaves one value for each run."""
+        resampled = score(stats.resample(sums, dim, replicates=REPLICATES))
+        whole = score(sums.sum(dim, skipna=False))
+        return cls(whole.values, resampled.transpose("run", "replicate").values, sums.sizes[dim])
+
+    @property
+    def mean(self) -> float:
+        """Over seeds."""
+        return float(self.by_seed.mean())
+
+    @property
+    def spread(self) -> Spread:
+        """Over seeds."""
+        several = len(self.by_seed) > 1
+        return Spread(self.mean, float(self.by_seed.std(ddof=1)) if several else np.nan)
+
+    def __sub__(self, other: "Scored") -> "Scored":
+        """Seeds pair up. A model without randomness has one run, which pairs with all."""
+        difference = self.by_seed - other.by_seed, self.by_replicate - other.by_replicate
+        return Scored(*difference, self.blocks)
+
+    def percent_of(self, other: "Scored") -> "Scored":
+        """As a percentage of another score's mean over seeds."""
+        resampled = 100 * self.by_replicate / other.by_replicate.mean(axis=0)
+        return Scored(100 * self.by_seed / other.mean, resampled, self.blocks)
+
+    def interval(self, level: float = 0.95) -> stats.Interval:
+        """Over time and seeds."""
+        resampled = self.by_replicate.mean(axis=0)
+        return stats.combined_interval(self.by_seed, resampled, self.blocks, level)
+
+
+def gain(ours: Scored, theirs: Scored, lower_is_better: bool, percent: bool) -> Scored:
+    """How much better `ours` is, perhaps as a percentage of `theirs`."""
+    difference = theirs - ours if lower_is_better else ours - theirs
+    return difference.percent_of(theirs) if percent else difference

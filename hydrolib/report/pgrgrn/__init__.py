@@ -1,0 +1,1 @@
+"""The PGRGrN chapter's claims, tables and figures."""
