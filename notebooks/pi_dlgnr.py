@@ -579,17 +579,8 @@ page.figure(
 # ## How to re-run
 
 # %%
-runs, full_size = page.provenance(), studies.load("pi_dlgnr").profiles["paper"]
-page.say(f"""
-    ```bash
-    hydrolib reproduce pi_dlgnr --recorded  # trains nothing
-    hydrolib reproduce pi_dlgnr --profile {profile} --data {data}
-    ```
-
-    The two pages show {len(runs)} runs, of which {int((runs["status"] == "diverged").sum())} diverged.
-    They took {runs["seconds"].sum() / 60:.0f} minutes, added up, on {text.listed(sorted(set(runs["device"])))},
-    not counting the candidates that lost, at commit {text.listed(sorted(set(runs["commit"])))}.
-""")
+page.how_to_rerun()
+full_size = studies.load("pi_dlgnr").profiles["paper"]
 page.table(
     "sizes",
     pd.DataFrame(

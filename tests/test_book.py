@@ -11,11 +11,17 @@ from hydrolib import studies
 from hydrolib.files import SOURCES
 from hydrolib.report import notebooks
 from hydrolib.report.claims import VERDICTS
+from hydrolib.report.dynastg_former import claims as dynastg_claims
+from hydrolib.report.dynastg_former.gauges import Gauges
+from hydrolib.report.dynastg_former.scores import Scores
 from hydrolib.report.page import Page
-from hydrolib.report.pi_dlgnr.claims import judge
+from hydrolib.report.pgrgrn import claims as pgrgrn_claims
+from hydrolib.report.pgrgrn.errors import both
+from hydrolib.report.pi_dlgnr import claims as pi_dlgnr_claims
+from hydrolib.training.store import RunStore
 
 NAMES = sorted({path.stem for path in (SOURCES / "notebooks").glob("*.*py*") if path.is_file()})
-RESULTS = SOURCES / "book" / "results" / "pi_dlgnr"
+RESULTS = SOURCES / "book" / "results"
 each_notebook = pytest.mark.parametrize("name", NAMES)
 
 
@@ -50,31 +56,43 @@ def test_every_picture_has_alt_text(name):
             assert [cell.metadata.mystnb.image.alt] == [o.data["text/plain"] for o in pictures]
 
 
-def test_every_table_and_figure_of_the_paper_is_published():
-    anchors = re.findall(r"pi-dlgnr-figure-(\d+)", published("pi_dlgnr").read_text("utf-8"))
-    assert list(map(int, anchors)) == list(range(1, 16))
-    assert [len(pd.read_csv(RESULTS / f"table_{n}.csv")) for n in range(1, 6)] == [
-        9,
-        14,
-        33,
-        15,
-        24,
-    ]
-    claims = pd.read_csv(RESULTS / "claims.csv")
+@pytest.mark.parametrize(
+    ("chapter", "figures", "table_rows"),
+    [
+        ("pi_dlgnr", 15, [9, 14, 33, 15, 24]),
+        ("dynastg_former", 13, [4, 7, 27, 7, 8, 27, 3]),
+        ("pgrgrn", 7, [9, 9, 20, 20, 8, 8]),
+    ],
+)
+def test_every_table_and_figure_of_the_paper_is_published(chapter, figures, table_rows):
+    page, folder = published(chapter).read_text("utf-8"), RESULTS / chapter
+    anchors = re.findall(rf"{chapter.replace('_', '-')}-figure-(\d+)", page)
+    assert list(map(int, anchors)) == list(range(1, figures + 1))
+    tables = [pd.read_csv(folder / f"table_{n + 1}.csv") for n in range(len(table_rows))]
+    assert list(map(len, tables)) == table_rows
+    claims = pd.read_csv(folder / "claims.csv")
     assert claims["id"].is_unique
     assert set(claims["verdict"]) <= set(VERDICTS)
-    record = json.loads((RESULTS / "provenance.json").read_text())
-    assert (record["profile"], record["data"]) == studies.load("pi_dlgnr").published()
+    record = json.loads((folder / "provenance.json").read_text())
+    assert (record["profile"], record["data"]) == studies.load(chapter).published()
 
 
-def test_the_published_claims_follow_from_the_published_summaries(open_data, monkeypatch):
-    monkeypatch.setattr(
-        "hydrolib.training.store.RunStore._train", lambda *args: pytest.fail("it trained")
-    )
-    study = studies.load("pi_dlgnr")
+def judge(page):
+    if page.results.chapter == "pi_dlgnr":
+        return pi_dlgnr_claims.judge(page)
+    if page.results.chapter == "pgrgrn":
+        return pgrgrn_claims.judge(page, both(page.results))
+    main, second = (Scores(page, basin) for basin in page.results.basins)
+    return dynastg_claims.judge(page, main, second, Gauges(main))
+
+
+@pytest.mark.parametrize("chapter", studies.CHAPTERS)
+def test_the_published_claims_follow_from_the_published_summaries(open_data, monkeypatch, chapter):
+    monkeypatch.setattr(RunStore, "fits", lambda *args: pytest.fail("it trained"))
+    study = studies.load(chapter)
     again = judge(Page(study.results(*study.published(), recorded=True)))
     columns = ["id", "reported", "ours", "low", "high", "verdict"]
-    claims = pd.read_csv(RESULTS / "claims.csv")
+    claims = pd.read_csv(RESULTS / chapter / "claims.csv")
     pd.testing.assert_frame_equal(again[columns], claims[columns], rtol=1e-4)
 
 
@@ -85,3 +103,4 @@ def test_the_guides_examples_run(capsys):
     printed = capsys.readouterr().out
     assert printed.count("PIDLGNR [0.9") == 3
     assert "'01013500' '01014000'" in printed
+    assert "Temperature RMSE: " in printed

@@ -48,6 +48,7 @@ def test_kge_parts_agree_with_hydroeval():
     obs, sim = (values[:, 0, 0] for values in record())
     parts = metrics.kge_parts(obs=obs, sim=sim).to_dataarray()
     assert_allclose(parts, hydroeval.kge(sim.values, obs.values).ravel())
+    assert_allclose(metrics.kge_cv(obs=obs, sim=sim), hydroeval.kgeprime(sim.values, obs.values)[0])
 
 
 def test_missing_observations_are_skipped_and_counted():
@@ -57,7 +58,8 @@ def test_missing_observations_are_skipped_and_counted():
 
 
 @pytest.mark.parametrize(
-    ("metric", "worst"), list(zip(BASIC, [-np.inf, -np.inf, np.inf, np.inf], strict=True))
+    ("metric", "worst"),
+    list(zip([metrics.kge_cv, *BASIC], [-np.inf, -np.inf, -np.inf, np.inf, np.inf], strict=True)),
 )
 def test_a_missing_prediction_gives_the_worst_score_even_after_a_mean(metric, worst):
     obs, sim = record()
@@ -74,7 +76,7 @@ def test_predictions_are_matched_by_label_and_absent_ones_are_missing():
         assert metrics.mae(obs=obs, sim=sim[:-1]) == np.inf
 
 
-@pytest.mark.parametrize("metric", [metrics.nse, metrics.kge])
+@pytest.mark.parametrize("metric", [metrics.nse, metrics.kge, metrics.kge_cv])
 @pytest.mark.parametrize("value", [0, 0.1, 2673.73, np.nan])
 def test_a_constant_or_empty_record_gives_nan_and_a_warning(metric, value):
     with pytest.warns(RuntimeWarning, match="constant or empty"):

@@ -32,18 +32,29 @@ def grouped_bars(axes: Axes, table: pd.DataFrame, colours: Sequence[str] = SHADE
         axes.set_xticklabels(table.index, rotation=30, ha="right", rotation_mode="anchor")
 
 
-def forest(axes: Axes, intervals: pd.DataFrame) -> None:
+def forest(axes: Axes, intervals: pd.DataFrame, colours: Sequence[str] = SHADES) -> None:
     """A row for each row of `Interval`s, with a dot and a whisker for each column."""
     count = len(intervals.columns)
     for number, (label, column) in enumerate(intervals.items()):
         estimate, low, high = np.array(column.tolist()).T
         rows = np.arange(len(column)) + 0.24 * (number - (count - 1) / 2)
-        axes.hlines(rows, low, high, color=SHADES[number], linewidth=1.4)
-        axes.plot(estimate, rows, "osD"[number], color=SHADES[number], ms=3.5, label=label)
+        axes.hlines(rows, low, high, color=colours[number], linewidth=1.4)
+        axes.plot(estimate, rows, "osD"[number], color=colours[number], ms=3.5, label=label)
     axes.axvline(0, color="black", linewidth=0.6)
     axes.set_yticks(range(len(intervals)), intervals.index)
     axes.set_ylim(len(intervals) - 0.5, -0.5)
     axes.grid(axis="x")
+
+
+def forests(intervals: pd.DataFrame, label: str) -> Figure:
+    """A `forest` for each value of the index's first level, side by side."""
+    titles = intervals.index.unique(0)
+    figure, (axes,) = panels(1, len(titles), 1.1 + 0.45 * len(intervals) / len(titles), sharey=True)
+    for one, title in zip(axes, titles, strict=True):
+        forest(one, intervals.loc[title], SHADES[-intervals.shape[1] :])
+        one.set(title=title, xlabel=label)
+    legend(figure, axes[0])
+    return figure
 
 
 def taylor(axes: Axes, points: Mapping[str, tuple[float, float, str, str]]) -> None:

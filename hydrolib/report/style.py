@@ -49,3 +49,8 @@ RC: dict[Any, Any] = {
     "lines.markersize": 4.5,
     "date.converter": "concise",
 }
+
+
+def look(model: str) -> dict[str, Any]:
+    """The colour, marker and label of a model's line."""
+    return {"color": COLOURS[model], "marker": MARKERS[model], "label": model}

@@ -5,6 +5,7 @@ import pytest
 
 from hydrolib.report import tables, text
 from hydrolib.report.claims import Claim, beats, claims_table, least_favourable, lies_within
+from hydrolib.report.comparison import Spread
 from hydrolib.stats import Interval
 
 
@@ -104,3 +105,19 @@ def test_answers(sides, answer):
 
 def test_by_steps():
     assert text.by_steps({1: "A", 3: "B", 7: "B"}) == "A at Step 1 and B at Steps 3 and 7"
+
+
+def test_named_cases_get_their_own_column_and_tile():
+    claim = Claim(
+        "x", "§1", "A beats B.", "RMSE", "river", {"2% of <labels>": beats(between(1, 2))}
+    )
+    table = claims_table([claim], "cpu", "open")
+    assert table["case"].item() == "2% of <labels>"
+    assert "<b>2% of &lt;labels&gt;: supported</b>" in tables.claims_html(table)
+
+
+def test_a_spread_shows_its_deviation_only_if_it_has_one_and_is_saved_as_numbers():
+    table = pd.DataFrame({"rmse": [Spread(1.26, 0.5), Spread(2.0, math.nan)]}, ["a", "b"])
+    html = tables.table_html(table)
+    assert (">1.3 ± 0.5<" in html, ">2.0<" in html) == (True, True)
+    assert tables.flat(table).loc["a"].to_dict() == {"rmse": 1.26, "rmse sd": 0.5}

@@ -1,10 +1,9 @@
 """The paper's Figures 3 to 7, and ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
@@ -16,8 +15,8 @@ from hydrolib.data.reconstruction import water_year
 from hydrolib.report.maps import segment_map
 from hydrolib.report.pgrgrn.errors import Errors
 from hydrolib.report.pgrgrn.tables import COLUMNS, in_classes, paper_row
-from hydrolib.report.plots import forest, legend, panels
-from hydrolib.report.style import COLOURS, MARKERS, SHADES
+from hydrolib.report.plots import legend, panels
+from hydrolib.report.style import COLOURS, SHADES, look
 from hydrolib.studies.pgrgrn.experiments import NOT_TUNED, REGRESSIONS
 from hydrolib.studies.pgrgrn.protocols import lowest
 from hydrolib.studies.pgrgrn.settings import (
@@ -107,10 +106,10 @@ def _series(axes: Axes, letter: str, errors: Errors, place: int, lines: Mapping[
         series: xr.DataArray = (
             segment[f"simulated_{errors.variable}"] if name == PROCESS else predicted.sel(name=name)
         )
-        look: dict[str, Any] = (
+        marks: dict[str, Any] = (
             {"color": COLOURS[label]} if label in COLOURS else {"color": SHADES[2], "ls": "--"}
         )
-        axes.plot(shown["time"], series.sel(time=days), lw=1, label=label, **look)
+        axes.plot(shown["time"], series.sel(time=days), lw=1, label=label, **marks)
     axes.set(title=f"({letter}) {segment['name'].item()}", ylabel=f"{errors.title} ({errors.unit})")
 
 
@@ -122,7 +121,7 @@ def by_flow_class(flow: Errors) -> Figure:
         gauges = in_classes(flow, name)
         for place, method in enumerate(methods):
             rmse = metrics.from_sums("rmse", flow.sums(paper_row(method, 1), gauges)).values
-            look = {
+            marks = {
                 "boxprops": {"fc": COLOURS[method], "lw": 0.5},
                 "medianprops": {"color": "white"},
             }
@@ -134,7 +133,7 @@ def by_flow_class(flow: Errors) -> Figure:
                 showfliers=False,
                 patch_artist=True,
                 label=method,
-                **look,
+                **marks,
             )
         one.set(title=f"{name.capitalize()} ({len(gauges)})", xticks=[], ylim=(0, None))
         one.grid(axis="y")
@@ -169,9 +168,7 @@ def sensitivity(heat: Errors, flow: Errors) -> Figure:
         for one, (name, values) in zip(line, grids.items(), strict=True):
             for method in TRIO[1:] if name == "delay" else [FULL]:
                 spreads = [errors.rmse(row(method, FEW, f"{name} {v:g}")).spread for v in values]
-                one.errorbar(
-                    values, *zip(*spreads, strict=True), label=method, capsize=2, **_look(method)
-                )
+                one.errorbar(values, *zip(*spreads, strict=True), capsize=2, **look(method))
             if name != "delay":
                 one.set_xscale("log")
                 one.axvline(chosen[name], color="#888888", ls=":")
@@ -187,13 +184,14 @@ def label_curves(heat: Errors, flow: Errors) -> Figure:
     """Tables I and II as a picture."""
     figure, (axes,) = panels(1, 2, 4.0)
     for one, errors in zip(axes, (heat, flow), strict=True):
-        looks = {method: _look(method) for method in METHODS}
-        looks |= {
+        lines = {
             name: {"color": "black", "ls": ls}
             for name, ls in zip(REGRESSIONS, ("--", ":"), strict=True)
         }
-        for method, look in (looks | {PROCESS: {"color": COLOURS[PROCESS]}}).items():
-            one.plot([errors.rmse(paper_row(method, s)).mean for s in SHARES], label=method, **look)
+        lines[PROCESS] = {"color": COLOURS[PROCESS]}
+        for method in (*METHODS, *lines):
+            marks = lines[method] | {"label": method} if method in lines else look(method)
+            one.plot([errors.rmse(paper_row(method, share)).mean for share in SHARES], **marks)
         one.set(
             yscale="log", ylabel=f"{errors.title} RMSE ({errors.unit})", xlabel="Share of labels"
         )
@@ -204,18 +202,3 @@ def label_curves(heat: Errors, flow: Errors) -> Figure:
         one.grid(axis="y")
     legend(figure, axes[0], 3)
     return figure
-
-
-def savings(table: pd.DataFrame) -> Figure:
-    """A `controls.savings` table, with a panel for each variable."""
-    titles: Sequence[str] = table.index.unique(0).tolist()
-    figure, (axes,) = panels(1, len(titles), 1.1 + 0.25 * len(table), sharey=True)
-    for one, title in zip(axes, titles, strict=True):
-        forest(one, table.loc[title].add_suffix(" of labels"))
-        one.set(title=title, xlabel="RMSE saved (%)")
-    legend(figure, axes[0])
-    return figure
-
-
-def _look(method: str) -> dict[str, str]:
-    return {"color": COLOURS[method], "marker": MARKERS[method]}

@@ -18,6 +18,7 @@ SIMPLE = ("Persistence", "VAR-Ridge", "One-gauge ridge")
 LOOKBACK, STEPS, ABLATION_STEP = 20, (1, 3, 6), 3
 #: Of each basin, before its test period. The Rhine's last fifth is all drought.
 TRAIN_FRACTIONS, VALIDATION_FRACTION = (0.8, 0.7), 0.15
+RATED_SHARE = TRAIN_FRACTIONS[1] * (1 - VALIDATION_FRACTION) - 0.01  # ends before validation
 
 # What counts as no difference. Both were fixed before the first run.
 KGE_MARGIN = 0.016  # the paper's own gain from the LTPE branch
@@ -66,9 +67,7 @@ def basins(data: str, settings: Settings) -> Basins:
     daily, fine = (
         map(datasets.load, ("delaware", "rhine")) if data == "open" else _simulated(settings)
     )
-    # The rating curves end before the validation period begins.
-    rated_share = TRAIN_FRACTIONS[1] * (1 - VALIDATION_FRACTION) - 0.01
-    prepared = screened(daily), aggregated(screened(fine), "12h", rated_share)
+    prepared = screened(daily), aggregated(screened(fine), "12h", RATED_SHARE)
     return {basin.attrs["name"]: basin for basin in prepared}
 
 

@@ -1,0 +1,1 @@
+"""The DynaSTG-Former chapter's claims, tables and figures."""
