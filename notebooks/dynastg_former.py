@@ -71,13 +71,13 @@ page.verdicts(f"""
       {text.listed(f"{text.gain_span(gains, 0)} on `{basin}`" for basin, gains in over_ridge.iterrows())}.
     - **Does the graph help? {page.answer(module)}** In the paper the graph module saves
       {claims.implied(paper_4, FULL, "w/o Graph", "rmse"):.0f}% at three steps. We find
-      {text.listed(f"{text.interval(gain, 0)}% on `{basin}`" for basin, gain in module.items())}. Against shuffled
+      {text.listed(f"{text.percent(gain)} on `{basin}`" for basin, gain in module.items())}. Against shuffled
       edges, the true ones are {text.tally(shuffled)}.
     - **How good is the headline KGE of {paper[KGE][FULL, 6]} at 72 hours?** It appears to pool gauges of very
       different size. Pooled in that way on `{main.basin}`, repeating the last value scores
       {forms[3]["Pooled"]["Persistence"]:.2f} three days ahead and DynaSTG-Former {forms[3]["Pooled"][FULL]:.2f}. At
       the median gauge they score {forms[3]["Median gauge"]["Persistence"]:.2f} and {forms[3]["Median gauge"][FULL]:.2f}.
-    - **Verdicts** on the paper's claims:
+    - **Verdicts** on the {judged["claim"].nunique()} claims, by basin and case:
       {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}.
 """)
 
@@ -384,8 +384,8 @@ page.figure(
     10,
     figures.groups(main, gauges),
     """Median scores in four groups of gauges: low or high flow (LF, HF), with high, medium or low variability (HV,
-    MV, LV). We split at the median flow, and each half at its median CV. Compare the gaps between groups with
-    those between models.""",
+    MV, LV). We split at the median flow, and each half at its median CV. In the paper DynaSTG-Former leads
+    in every group at Steps 3 and 6.""",
     alt="Median KGE, MAE and RMSE of eight models in four groups of gauges at three steps",
 )
 

@@ -35,10 +35,10 @@ from hydrolib.data.reconstruction import Labels
 from hydrolib.report import plots, text
 from hydrolib.report.page import Page
 from hydrolib.report.pgrgrn import claims, controls, drawings, figures, tables
-from hydrolib.report.pgrgrn.errors import SNTEMP, both
+from hydrolib.report.pgrgrn.errors import FEWEST_OBSERVATIONS, SNTEMP, Errors, both
 from hydrolib.report.pgrgrn.tables import paper_row
 from hydrolib.studies.pgrgrn.protocols import lowest
-from hydrolib.studies.pgrgrn.settings import FULL, METHODS, PROCESS, SHARES
+from hydrolib.studies.pgrgrn.settings import FEW, FULL, METHODS, PROCESS, SHARES, row
 
 results = studies.load("pgrgrn").results(profile, data, recorded=recorded, device=device)
 page, settings = Page(results, folder), results.settings
@@ -59,7 +59,7 @@ def span(gains: pd.DataFrame | pd.Series) -> str:
 
 def each(gains: list) -> str:
     return text.listed(
-        f"{text.interval(gain, 0)}% on {errors.title.lower()}"
+        f"{text.percent(gain)} on {errors.title.lower()}"
         for gain, errors in zip(gains, variables, strict=True)
     )
 
@@ -67,33 +67,49 @@ def each(gains: list) -> str:
 over_rnn = [errors.saved(paper_row(FULL, few), paper_row("RNN", few)) for errors in variables]
 over_guide = [errors.saved(paper_row(FULL, few), PROCESS) for errors in variables]
 labels = [int(errors.problem.labels(Labels(share=few), 0).count()) for errors in variables]
-edges = {
-    errors.title: graphs.loc[errors.title].filter(like="no edges", axis=0) for errors in variables
-}
-shuffled = graphs.loc[graphs.index.get_level_values(1).str.contains("shuffled")]
+no_edges = graphs.filter(like="no edges", axis=0)
+shuffled = graphs.filter(like="shuffled", axis=0)
 guidance = ingredients.loc[:, ["+ intermediate variables", "+ the contrastive loss"], :]
-pretraining = ingredients.xs("Pre-training an RNN", level=1)
+chosen = {
+    errors.title: lowest(results["tuning"]["rmse"].sel(target=errors.variable))
+    for errors in variables
+}
+at_edge = sum(
+    v == min(getattr(settings, f"{k}s")) for own in chosen.values() for k, v in own.items()
+)
+pretraining = [
+    errors.saved(paper_row("RNN-ptr", few), paper_row("RNN", few)) for errors in variables
+]
+tuned = controls.tuned_rates(variables)
+after_tuning = tuned["full method saves (%)"]
+over_sntemp = ""
+if ten := heat.sntemp_segments:
+    full, guide = (heat.saved(name, SNTEMP, ten) for name in (paper_row(FULL, few), PROCESS))
+    over_sntemp = f"""On the {int(heat.observed.sel(node=ten).count())} temperatures for which we have the real
+      PRMS-SNTemp, it saves {text.percent(full)}, but our own process model already saves {guide.estimate:.0f}%."""
 page.verdicts(f"""
-    **In short.** Savings are in root mean square error (RMSE) over the test years, with 95% intervals
-    in brackets. "Very few labels" is 0.1% of the training observations: {labels[0]} of temperature,
-    or {labels[1]} of flow.
+    **In short.** Savings are in root mean square error (RMSE), with 95% intervals. "Very few labels" is
+    0.1% of the training observations: {labels[0]} of temperature, or {labels[1]} of flow. With so few, and
+    {len(settings.seeds)} seeds, the intervals are wide.
 
     - **With very few labels, does the full method beat an LSTM? {page.answer(over_rnn)}** It saves
-      {each(over_rnn)}; the paper reports {text.numbers(paper.loc["over_rnn"][:2], 0, "%")}. Over the
-      process model that guided it, it saves {each(over_guide)}; the paper reports
-      {text.numbers(paper.loc["over_process"][:2], 0, "%")}.
-    - **With so few, does it beat a simple regression? {page.answer(regressions.iloc[:, 0])}** Over a
-      straight-line correction of the process model it saves
-      {each(regressions.iloc[:, 0].xs("Corrected process model", level=1))}, and over a regression on
-      the weather {each(regressions.iloc[:, 0].xs("Weather regression", level=1))}.
-    - **Does the river graph help? {page.answer(gain for table in edges.values() for gain in table.values.flat)}**
-      Over the same model without edges it saves
-      {text.listed(f"{span(table)} on {title.lower()}" for title, table in edges.items())}. Against shuffled
-      edges, the river's are {text.tally(shuffled.values.flat)}.
+      {each(over_rnn)}; the paper reports {text.numbers(paper.loc["over_rnn"][:2], 0, "%")}. Plain
+      pre-training of that LSTM, from the authors' earlier work, saves {each(pretraining)}.
+    - **Does it beat the process model that guided it? {page.answer(over_guide)}** It saves
+      {each(over_guide)}; the paper reports {text.numbers(paper.loc["over_process"][:2], 0, "%")} over its
+      PRMS-SNTemp. With its learning rate tuned on simulated data, it saves
+      {each([errors.saved(row(FULL, few, "tuned"), PROCESS) for errors in variables])}. {over_sntemp}
+    - **Does it beat a simple regression on the same few labels? {page.answer(regressions.iloc[:, 0])}** Over a
+      regression on the weather it saves {each(regressions.iloc[:, 0].xs("Weather regression", level=1))}. With
+      every label it saves {span(regressions.iloc[:, -1])} over that and over a corrected process model.
+    - **Does the river graph help on these data? {page.answer(shuffled.values.flat)}** Against shuffled edges,
+      the river's are {text.tally(shuffled.values.flat)}. Against no edges they are
+      {text.tally(no_edges.values.flat)}. These runs have a shortened budget, and our weather data leaves a graph
+      less to add than the paper's did.
     - **Do the two new losses help? {page.answer(guidance.values.flat)}** With few labels, adding one is
-      {text.tally(guidance.values.flat)}. Plain pre-training on the simulation, which is older, saves
-      {span(pretraining)}.
-    - **Verdicts** on the paper's claims:
+      {text.tally(guidance.values.flat)}. That is at the weights that did best on simulated data, and {at_edge} of
+      those 4 were the smallest on offer, where a loss is nearly off.
+    - **Verdicts** on the {judged["claim"].nunique()} claims, by basin and case:
       {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}.
 """)
 
@@ -165,7 +181,7 @@ page.figure(
 
 
 # %%
-def described(errors: object) -> str:
+def described(errors: Errors) -> str:
     problem = errors.problem
     series, day = (
         problem.dataset[problem.variable],
@@ -181,6 +197,7 @@ def described(errors: object) -> str:
 
 top = heat.observed.sel(node=list(tables.held_out(heat).values())).count() / heat.observed.count()
 means = flow.problem.dataset[flow.variable][flow.problem.train].mean("time").values
+squared = flow.sums(paper_row(FULL, 1))["squared"].sum(["run", "year"])
 page.say(f"""
     **Temperature** is from {described(heat)}. The {settings.held_out} best observed segments hold
     {float(top):.0%} of the test observations, and so decide the pooled RMSE.
@@ -192,7 +209,8 @@ page.say(f"""
 }
 
     **Flow** is from {described(flow)}. Mean flows are {text.span(means, 0)} m³/s, where the paper's
-    highest class begins at 5 m³/s, so claims about low-flow segments are not tested.
+    highest class begins at 5 m³/s, so claims about low-flow segments are not tested. One gauge makes
+    {float(squared.max() / squared.sum()):.0%} of the full method's squared error.
     {
     '''Each gauge's weather is the mean over its whole catchment. It already holds what happens
     upstream, which leaves a graph less to add than in the paper.'''
@@ -217,12 +235,13 @@ page.figure(
 
 # %%
 if heat.sntemp_segments:
+    guides = controls.guide_against_sntemp(heat)
+    harder = "harder" if guides["rmse"].iloc[1] < guides["rmse"].iloc[0] else "easier"
     page.table(
         "guide",
-        controls.guide_against_sntemp(heat),
-        """The two process models on the ten segments that have both, over all years, in °C. If ours is
-        the nearer to the observations, then "better than its guide" is a harder test here than in the
-        paper.""",
+        guides,
+        f"""The two process models on the ten segments that have both, over all years, in °C. By the first two
+        rows, our guide is {harder} to beat than the paper's.""",
         digits=2,
     )
 
@@ -280,7 +299,7 @@ page.figure(
     "labels",
     figures.label_curves(heat, flow),
     """The two tables as a picture, on a log scale. A network is worth its trouble where it lies under
-    both black lines.""",
+    both black lines and the process model.""",
     alt="RMSE against the share of labels for six networks, two regressions and the process model",
     dataset=page.every_basin,
 )
@@ -290,7 +309,7 @@ page.table(
     "segments",
     controls.segment_means(heat),
     f"""Temperature again, as the mean of the segments' own RMSEs (°C), over those with
-    {controls.FEWEST_OBSERVATIONS} test observations or more. Here the seldom observed segments count as
+    {FEWEST_OBSERVATIONS} test observations or more. Here the seldom observed segments count as
     much as the others.""",
     digits=2,
 )
@@ -331,7 +350,8 @@ page.figure(
 # %% [markdown]
 # ## Segments without observations
 #
-# Each of the best observed segments is left out of training in turn, and scored alone. From here on, most
+# Each of the best observed segments is left out of training in turn, and scored alone. All flow gauges
+# are equally well observed, so there we keep the outlet in. From here on, most
 # runs have a [shortened budget](#the-shortened-budget).
 
 # %%
@@ -340,7 +360,7 @@ page.table(
     3,
     table_3,
     """Temperature RMSE (°C) with and without the segment's own observations. The one value left of the
-    paper's stands small under ours; it does not say which segments it used.""",
+    paper's is printed beneath ours. Its Seg A is a headwater, and need not be ours.""",
     reported=tables.surviving(table_3, paper[heat.variable]["segment_a"]),
     digits=2,
 )
@@ -350,8 +370,8 @@ table_4 = tables.unseen_segments(flow)
 page.table(
     4,
     table_4,
-    """Flow RMSE (m³/s) with and without the gauge's own observations. Leaving out one of so few gauges
-    takes away much of what a model knows about size.""",
+    """Flow RMSE (m³/s) with and without the gauge's own observations. Compare the gauges that have others
+    upstream with the headwaters, to which a graph can pass nothing.""",
     reported=tables.surviving(table_4, paper[flow.variable]["segment_a"]),
     digits=2,
     dataset=flow.basin,
@@ -420,21 +440,18 @@ page.table(
 #
 # The paper tunes $\gamma$ and $\lambda$ on simulated data, and our copy lacks their values. We choose them
 # on a **simulated twin**: the same weather and the same places and days of labels, but with values from our
-# process model under other parameters, plus noise. No real observation takes part.
+# process model under other parameters, plus noise. The twin is scored on the test years' weather,
+# but no real observation takes part.
 
 # %%
-chosen = {
-    errors.title: lowest(results["tuning"]["rmse"].sel(target=errors.variable))
-    for errors in variables
-}
-at_edge = sum(
-    v == min(getattr(settings, f"{k}s")) for own in chosen.values() for k, v in own.items()
-)
 page.say(f"""
     The twin chose
     {text.listed(f"γ = {own['gamma']:g}, λ = {own['lambda']:g} for {title.lower()}" for title, own in chosen.items())}.
-    Of these four values, {at_edge} are the smallest that we offered, which is the nearest to switching
-    that loss off.
+    Of these 4 values, {at_edge} are the smallest that we offered, which is the nearest to switching
+    that loss off. On the real temperatures, RMSE is
+    {text.listed(f"{heat.rmse(row(FULL, FEW, f'gamma {gamma:g}')).mean:.2f} °C at γ = {gamma:g}" for gamma in settings.gammas)}.
+    We do not know the paper's range, and our losses are on standardised values, so its weights and ours
+    cannot be compared.
 """)
 
 # %%
@@ -485,7 +502,8 @@ page.figure(
 # ### One ingredient at a time
 #
 # The paper's rows change two things at once: PGRGrN-ptr adds both the graph and the inner variables to
-# RNN-ptr, and the full method adds both a fixed output layer and the contrastive loss to that.
+# RNN-ptr, and the full method adds both a fixed output layer and the contrastive loss to that. So a verdict on
+# the full method against PGRGrN-ptr may be one on that layer. It comes from the local LSTMs, whose budget is ours.
 
 # %%
 page.save("ingredients", ingredients, dataset=page.every_basin)
@@ -500,8 +518,9 @@ page.figure(
 # %% [markdown]
 # ### Pre-training on the training years only
 #
-# The paper pre-trains on the simulation of all years, the test years included. No test observation leaks,
-# but the network has met the test years' weather, as it could not have in real use.
+# The paper says openly that it pre-trains on the simulation of all years, the test years included. No test
+# observation leaks, and that is fair for reconstructing a period whose weather is known. It would not be possible
+# for years still to come, so we measure what it is worth.
 
 # %%
 page.table(
@@ -521,9 +540,10 @@ page.table(
 # %%
 page.table(
     "tuned",
-    controls.tuned_rates(variables),
+    tuned,
     f"""With 0.1% of labels (RMSE in °C or m³/s). The factors offered are {text.listed(f"{pace:g}" for pace in settings.paces)}.
-    The last column compares the methods after tuning.""",
+    A choice at either end suggests that the best lies beyond. After tuning, the full method saves
+    {each(after_tuning.xs("RNN", level=1))} over the RNN, and {each(after_tuning.xs("RNN-ptr", level=1))} over RNN-ptr.""",
     digits={"RMSE before": 2, "RMSE after": 2, "full method saves (%)": 0},
     dataset=page.every_basin,
 )
@@ -545,7 +565,7 @@ page.say(f"""
     Tables 1 and 2 and Figures 3 to 6 take {
     text.listed(settings.epochs)
 } epochs for temperature and flow,
-    at a learning rate of {settings.learning_rate:g}. All else takes 1/{
+    at a learning rate of {settings.learning_rate:g}. The other runs take 1/{
     settings.shortening
 } of those epochs{
     ", at rates that fall to zero and add up to the same total" * (settings.shortening > 1)

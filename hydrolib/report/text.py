@@ -54,6 +54,12 @@ def interval(value: Interval, digits: int | None = None) -> str:
     return f"{number(estimate, digits)} [{number(low, digits)}, {number(high, digits)}]"
 
 
+def percent(value: Interval, digits: int = 0) -> str:
+    """As in "12% [8, 16]", on one line."""
+    estimate, _, bounds = interval(value, digits).partition(" ")
+    return f"{estimate}% {bounds}".strip().replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def tally(gains: Iterable[Interval]) -> str:
     """As in "better in 2 of 9 comparisons, worse in 0 and indistinguishable in 7"."""
     sides = _sides(gains)

@@ -68,6 +68,7 @@ def test_quick_runs_and_simulated_data_give_no_verdict(profile, data, verdict):
 
 def test_text():
     assert text.numbers([1.4712, -0.00084, 1234.5], unit="%") == "1.47%, −0.000840% and 1,234%"
+    assert text.percent(Interval(12.2, -8, 16)).split() == ["12%", "[−8,", "16]"]
     assert text.number(-0.0001, 2) == "0.00"
     assert text.interval(Interval(0.1234, -0.05, 0.3)) == "0.12 [−0.05, 0.30]"
     assert text.tally([between(1, 2), between(-1, 2)]).startswith(

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import MONTHLY
 from matplotlib.figure import Figure
 
 from hydrolib.report.dynastg_former.claims import NAMES
@@ -122,16 +123,21 @@ def groups(scores: Scores, gauges: Gauges) -> Figure:
     members = gauges.members("group")
     for line, metric in zip(axes, reversed(METRICS), strict=True):
         for one, step in zip(line, STEPS, strict=True):
-            for place, name in enumerate(SHOWN):
-                medians = [_median(scores, name, metric, step, members[group]) for group in GROUPS]
-                places = np.arange(len(GROUPS)) + 0.1 * (place - (len(SHOWN) - 1) / 2)
-                one.plot(places, medians, ls="", ms=3.5, **look(name))
-            one.set_xticks(range(len(GROUPS)), GROUPS, size=7.5)
-            one.set(
-                yscale="linear" if metric == KGE else "log", title=f"Step {step}" * (metric == KGE)
+            medians = pd.DataFrame(
+                {
+                    name: [_median(scores, name, metric, step, members[g]) for g in GROUPS]
+                    for name in SHOWN
+                }
             )
+            if metric != KGE:  # else the groups' sizes would hide the models' differences
+                medians = 100 * medians.div(medians["Persistence"], axis=0)
+            for place, name in enumerate(SHOWN):
+                places = np.arange(len(GROUPS)) + 0.1 * (place - (len(SHOWN) - 1) / 2)
+                one.plot(places, medians[name], ls="", ms=3.5, **look(name))
+            one.set_xticks(range(len(GROUPS)), GROUPS, size=7.5)
+            one.set_title(f"Step {step}" * (metric == KGE))
             one.grid(axis="y")
-        line[0].set_ylabel(LABELS[metric])
+        line[0].set_ylabel(NAMES[metric] + " (% of persistence's)" * (metric != KGE))
     legend(figure, axes[0, 0])
     return figure
 
@@ -184,6 +190,7 @@ def movement(basins: Sequence[Scores]) -> Figure:
                 time, 100 * moved.sel(reading=name).mean("seed"), color=colour, lw=0.9, label=name
             )
         one.set_title(scores.basin)
+        one.xaxis.get_major_locator().maxticks[MONTHLY] = 5
     axes[0].set_ylabel("Weight moved (%)")
     axes[0].set_ylim(bottom=0)
     legend(figure, axes[0])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from hydrolib.report.claims import (
     least_favourable,
     lies_within,
 )
+from hydrolib.report.comparison import gain
 from hydrolib.report.page import Page
 from hydrolib.report.pgrgrn.errors import SNTEMP, Errors, Nodes, pooled_rmse
 from hydrolib.report.pgrgrn.tables import held_out, in_classes, paper_row, restricted_scope
@@ -46,6 +48,7 @@ def judge(page: Page, variables: Sequence[Errors]) -> pd.DataFrame:
         _orderings,
         _flow_classes,
         _unseen_segments,
+        _maps,
         _restricted,
         _pretraining,
         _sensitivity,
@@ -57,7 +60,7 @@ def judge(page: Page, variables: Sequence[Errors]) -> pd.DataFrame:
 
 def labelled(share: float) -> str:
     """A share of the labels, as a case of a claim."""
-    return f"{100 * share:g}% of labels"
+    return f"{100 * share:g}% labels"
 
 
 def _beats(
@@ -79,6 +82,8 @@ def _headline(page: Page, errors: Errors) -> Iterator[Claim]:
     over_guide = _beats(errors, full, PROCESS, reported["over_process"])
     if errors.sntemp_segments:
         found = _beats(errors, full, SNTEMP, reported["over_process"], errors.sntemp_segments)
+        guide = errors.saved(PROCESS, SNTEMP, errors.sntemp_segments).estimate
+        found = replace(found, reason=found.reason or f"our guide alone saves {guide:.0f}")
     else:
         found = for_scale(math.nan, reported["over_process"]).untested("no PRMS output here")
     claim = "With very few labels, the full method beats PRMS-SNTemp."
@@ -115,7 +120,13 @@ def _orderings(page: Page, errors: Errors) -> Iterator[Claim]:
             SHARES[:2],
             "Pre-training helps: PGRGrN-ptr beats RGrN.",
         ),
-        ("contrast", FULL, [PRETRAINED], SHARES, "The contrastive loss improves on PGRGrN-ptr."),
+        (
+            "contrast",
+            FULL,
+            [PRETRAINED],
+            SHARES,
+            "The contrastive loss, with its shared output layer, improves on PGRGrN-ptr.",
+        ),
         ("pretrained-rnn", "RNN-ptr", ["RNN"], SHARES, "Pre-training helps the RNN too."),
     ):
         found = {}
@@ -132,10 +143,15 @@ def _flow_classes(page: Page, errors: Errors) -> Iterator[Claim]:
         return
     high, low = in_classes(errors, "medium-high", "high"), in_classes(errors, "low")
     found = {
-        method: _beats(errors, paper_row(method, 1), paper_row("RNN", 1), nodes=high)
+        method: least_favourable(
+            {
+                rival: _beats(errors, paper_row(method, 1), paper_row(rival, 1), nodes=high)
+                for rival in (PROCESS, *METHODS[:3])
+            }
+        )
         for method in ("RGrN", PRETRAINED)
     }
-    claim = "Where flows are high, the graph models beat the RNN."
+    claim = "Where flows are high, these two generally beat the methods without a graph."
     yield Claim("high-flow", "Figure 4", claim, SAVED, errors.basin, found)
     pairs = {
         "RNN over RGrN": (paper_row("RNN", 1), paper_row("RGrN", 1)),
@@ -150,39 +166,44 @@ def _flow_classes(page: Page, errors: Errors) -> Iterator[Claim]:
 
 
 def _unseen_segments(page: Page, errors: Errors) -> Iterator[Claim]:
-    segments, source = held_out(errors), "Tables III and IV"
-    found = {}
+    segments, source = list(held_out(errors).values()), "Tables III and IV"
+    rises, doubts = {}, {}
     for method in TRIO:
-        names = {segment: row(method, 1, f"without {segment}") for segment in segments.values()}
-        each = [
-            errors.sums(name, [segment]).sum("node", skipna=False)
-            for segment, name in names.items()
-        ]
-        without = pooled_rmse(sum(each[1:], each[0]))
-        rise = (without - errors.rmse(row(method, 1), list(names))).interval()
-        found[method] = beats(rise).doubted(errors.doubt(*names.values()))
+        names = {segment: row(method, 1, f"without {segment}") for segment in segments}
+        each = [errors.sums(names[one], [one]).sum("node", skipna=False) for one in segments]
+        rises[method] = pooled_rmse(sum(each[1:], each[0])) - errors.rmse(row(method, 1), segments)
+        doubts[method] = errors.doubt(*names.values())
+    found = {method: beats(rises[method].interval()).doubted(doubts[method]) for method in TRIO}
     claim = "Without a segment's own observations, every model's error there rises."
+    measure = "RMSE added, held-out segments pooled (°C or m³/s)"
+    yield Claim("unseen", source, claim, measure, errors.basin, found)
+
+    smaller = beats((rises["RNN"] - rises[FULL]).interval()).doubted(doubts["RNN"] or doubts[FULL])
+    claim = "That rise is often much smaller for the full method than for the RNN."
+    measure = "difference in the pooled rise (°C or m³/s)"
+    yield Claim("unseen-rise", source, claim, measure, errors.basin, {"Pooled": smaller})
+
+
+def _maps(page: Page, errors: Errors) -> Iterator[Claim]:
+    if errors.variable == FLOW:
+        return
+    rnn = errors.segment_mean(paper_row("RNN", 1))
+    found = {
+        method: beats(gain(errors.segment_mean(paper_row(method, 1)), rnn, True, True).interval())
+        for method in TRIO[1:]
+    }
+    claim = "In many segments, these two predict temperature better than the RNN."
     yield Claim(
-        "unseen",
-        source,
-        claim,
-        "RMSE added, held-out segments pooled (°C or m³/s)",
-        errors.basin,
-        found,
+        "segments", "Figure 6", claim, f"mean of the segments' {SAVED}", errors.basin, found
     )
 
-    found = {}
-    for label, segment in segments.items():
-        names = {method: row(method, 1, f"without {segment}") for method in ("RNN", FULL)}
-        rnn, full = (
-            errors.rmse(name, [segment]) - errors.rmse(row(method, 1), [segment])
-            for method, name in names.items()
-        )
-        found[label] = beats((rnn - full).interval()).doubted(errors.doubt(*names.values()))
-    claim = "That rise is smaller for the full method than for the RNN."
-    yield Claim(
-        "unseen-rise", source, claim, "difference in the rise (°C or m³/s)", errors.basin, found
-    )
+    trained = errors.problem.dataset[errors.variable][errors.problem.train].count("time")
+    segment = (errors.observed.count("time") - trained).idxmax().item()
+    saved = _beats(errors, paper_row("RGrN", 1), paper_row("RNN", 1), nodes=[segment])
+    if labels := trained.sel(node=segment).item():
+        saved = saved.untested(f"our nearest case has {labels} training labels")
+    claim = "In a segment with test data but no training data, RGrN greatly improves on the RNN."
+    yield Claim("unlabelled", "Figure 6", claim, SAVED, errors.basin, {f"Segment {segment}": saved})
 
 
 def _restricted(page: Page, errors: Errors) -> Iterator[Claim]:
@@ -230,9 +251,9 @@ def _sensitivity(page: Page, errors: Errors) -> Iterator[Claim]:
             change = lies_within(errors.saved(other, full), -ROBUST_MARGIN, ROBUST_MARGIN)
             near[f"at {value:g}"] = change.doubted(errors.doubt(other))
         found[name.capitalize()] = least_favourable(near, by_size=True)
-    measure = f"{SAVED} at the next values up and down, within ±{ROBUST_MARGIN:g}"
+    measure = f"{SAVED} at the neighbouring values offered, within ±{ROBUST_MARGIN:g}"
     yield Claim(
-        "robust", "§V-G", "The result hardly depends on γ and λ.", measure, errors.basin, found
+        "robust", "§V-G", "The result is fairly robust to γ and λ.", measure, errors.basin, found
     )
 
     first, *_, last = settings.delays

@@ -27,7 +27,6 @@ INGREDIENTS: dict[str, tuple[Variant, Variant]] = {
     "+ the contrastive loss": ([FULL], [FULL, "gamma 0"]),
 }
 TEST_YEARS: dict[str, tuple[Variant, Variant]] = {"": ([FULL], [FULL, "training years"])}
-FEWEST_OBSERVATIONS = 30  # for a segment's own RMSE to be averaged
 
 
 def savings(
@@ -113,10 +112,7 @@ def rehearsal(variables: Sequence[Errors]) -> pd.DataFrame:
 def segment_means(errors: Errors) -> pd.DataFrame:
     """The mean of the segments' own RMSEs, in which the well observed ones do not dominate."""
     rows = {
-        method: [
-            float(errors.by_segment(paper_row(method, share), FEWEST_OBSERVATIONS).mean())
-            for share in SHARES
-        ]
+        method: [errors.segment_mean(paper_row(method, share)).mean for share in SHARES]
         for method in (PROCESS, *METHODS, *REGRESSIONS)
     }
     return pd.DataFrame(rows, list(COLUMNS.values())).T.rename_axis("method")

@@ -20,6 +20,7 @@ from hydrolib.studies.study import Results
 
 SNTEMP = "PRMS-SNTemp"
 EXPERIMENTS = ("sparse", "simple", "transfer", "variants", "effort")
+FEWEST_OBSERVATIONS = 30  # in the test years, for a segment's own RMSE to be averaged
 Nodes = Sequence[str] | None
 
 
@@ -67,6 +68,12 @@ class Errors:
         """Mean RMSE over seeds; NaN at segments with under `fewest` observations."""
         sums = self.sums(name).sum("year", skipna=False)
         return metrics.from_sums("rmse", sums.where(sums["count"] >= fewest)).mean("run")
+
+    def segment_mean(self, name: str) -> Scored:
+        """The mean of the segments' own RMSEs, over those with `FEWEST_OBSERVATIONS`."""
+        sums = self.sums(name)
+        sums = sums.sel(node=sums["count"].sum("year") >= FEWEST_OBSERVATIONS)
+        return Scored.of(sums, lambda t: metrics.from_sums("rmse", t).mean("node"), "year")
 
     def saved(
         self, name: str, over: str, nodes: Nodes = None, season: str | None = None

@@ -50,8 +50,11 @@ def by_share(errors: Errors, nodes: Nodes = None, first: tuple[str, ...] = ()) -
 
 def unseen_segments(errors: Errors) -> pd.DataFrame:
     """Table III or IV, with the corrected process model."""
+    basin = errors.problem.dataset
+    names, fed = basin["name"].to_series(), basin["edge_target_id"].values
+    names = names.str.removeprefix("Segment ") + np.where(names.index.isin(fed), "", ", headwater")
     rows = {
-        (f"{label} ({segment})", method): [
+        (f"{label} ({names[segment]})", method): [
             errors.rmse(row(method, 1, *variant), [segment]).spread
             for variant in ([], [f"without {segment}"])
         ]
