@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/chapters/pi_dlgnr
       - file: book/chapters/pi_dlgnr_controls
+      - file: book/chapters/dynastg_former
       - file: book/chapters/pgrgrn
   - caption: The study
     chapters:

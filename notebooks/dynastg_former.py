@@ -54,31 +54,53 @@ over_simple = controls.against(basins, SIMPLE, "rmse")
 over_ridge = over_simple.xs("VAR-Ridge", level="over")
 graphs, readings = controls.pairs(basins, controls.GRAPHS), controls.readings(basins)
 module = graphs.xs("Full over no graph module", level="comparison")["Pooled"]
-shuffled = graphs.loc[:, ["Full over shuffled", "River only over shuffled"], :]["Pooled"]
+shuffled = graphs.loc[:, ["River only over shuffled", "TGCN + own over shuffled"], :]["Pooled"]
 forms = {step: controls.kge_forms(main, gauges, step) for step in STEPS}
 in_seeds = controls.against_seeds(main)
 paper_4 = page.reported("table_4", "model")
+moves = {kind: readings["moves (%)"].filter(like=kind) for kind in ("Expanding", "Sliding")}
+sized = judged["reported"].gt(0) & ~judged["id"].str.startswith(
+    "ltpe."
+)  # that one claims no change
+open_cases = judged[sized & (judged["verdict"] == "inconclusive")]
+over_last = over_simple.xs("Persistence", level="over").loc[main.basin]
+
+
+def chosen(scores: Scores) -> str:
+    used = json.loads(scores.evidence(View(3)).runs(FULL)["settings"].values[0])
+    window = "expanding" if used["expanding"] else "sliding"
+    return f"the {window} graph with threshold {used['threshold']:g} on `{scores.basin}`"
+
 
 page.verdicts(f"""
     **In short.** Each comparison is one basin at one horizon, judged by its 95% interval. Savings are in
-    root mean square error (RMSE) over all gauges.
+    root mean square error (RMSE) over all gauges. The paper's hyperparameters are in a supplement that we lack, so
+    all of this is about our implementation, on fewer gauges and, in the main basin, at twice its time step.
 
     - **Does it beat the five neural baselines? {page.answer(over_networks.values.flat)}** On `{main.basin}`
       it is {text.tally(over_networks.loc[main.basin].values.flat)}. On `{second.basin}` it is
-      {text.tally(over_networks.loc[second.basin].values.flat)}.
+      {text.tally(over_networks.loc[second.basin].values.flat)}. Our LSTM, GRU and Transformer read every gauge.
+      The paper calls its own single-site, so ours may be the stronger rivals.
     - **Does it beat a ridge regression? {page.answer(over_ridge.values.flat)}** The paper has no linear
-      baseline. Over a tuned one, it saves
-      {text.listed(f"{text.gain_span(gains, 0)} on `{basin}`" for basin, gains in over_ridge.iterrows())}.
+      baseline. Over a tuned one it saves
+      {"; and ".join(f"{text.listed(map(text.percent, gains))} on `{basin}`" for basin, gains in over_ridge.iterrows())}.
     - **Does the graph help? {page.answer(module)}** In the paper the graph module saves
       {claims.implied(paper_4, FULL, "w/o Graph", "rmse"):.0f}% at three steps. We find
-      {text.listed(f"{text.percent(gain)} on `{basin}`" for basin, gain in module.items())}. Against shuffled
-      edges, the true ones are {text.tally(shuffled)}.
+      {text.percent(module[main.basin])} on `{main.basin}`; the short second record gives {text.percent(module[second.basin])}.
+      Against shuffled links, the river's own are {text.tally(shuffled)}.
+    - **How dynamic is the graph?** Built from the whole record so far, it moves {text.span(moves["Expanding"], 1, "%")}
+      of its weight in the test period. Built from the input window, it moves {text.span(moves["Sliding"], 0, "%")}.
+      The four readings that we tried differ by at most
+      {readings["validation NSE"].groupby("basin").agg(lambda nse: nse.max() - nse.min()).max():.3f} in validation NSE.
     - **How good is the headline KGE of {paper[KGE][FULL, 6]} at 72 hours?** It appears to pool gauges of very
-      different size. Pooled in that way on `{main.basin}`, repeating the last value scores
-      {forms[3]["Pooled"]["Persistence"]:.2f} three days ahead and DynaSTG-Former {forms[3]["Pooled"][FULL]:.2f}. At
+      different size. Pooled in that way on our `{main.basin}` gauges, repeating the last value scores
+      {forms[3]["Pooled"]["Persistence"]:.2f} three days ahead, and our DynaSTG-Former {forms[3]["Pooled"][FULL]:.2f}. At
       the median gauge they score {forms[3]["Median gauge"]["Persistence"]:.2f} and {forms[3]["Median gauge"][FULL]:.2f}.
+      KGE flatters persistence, though: in RMSE the model saves {text.gain_span(over_last, 0)} over it.
     - **Verdicts** on the {judged["claim"].nunique()} claims, by basin and case:
-      {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}.
+      {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}. Of
+      the {len(open_cases)} inconclusive cases for which the paper gives a size,
+      {(open_cases["high"] < open_cases["reported"]).sum()} have an interval wholly under that size; many of them share runs.
 """)
 
 # %% [markdown]
@@ -86,7 +108,8 @@ page.verdicts(f"""
 #
 # Each claim is a sentence of the paper in our words. A tile gives our figure, its 95% interval over time
 # and seeds, and the paper's figure. A step is a day in the main basin and 12 hours in the second, as in the
-# paper. Where a claim covers several rivals or groups, the tile names the one least favourable to it.
+# paper. Where a claim covers several rivals or groups, the tile names the one least favourable to it, and the
+# paper's figure is its margin over its own best rival.
 # Verdicts follow [fixed rules](../method.md#verdicts). They say whether a finding carries over to our
 # records and our implementation, not whether the paper's own numbers are right.
 
@@ -138,7 +161,7 @@ page.table(
     1,
     tables.definitions(),
     """The scores. *r* is the correlation, α the ratio of standard deviations and β the ratio of means. The
-    paper's Table 1 defines the form that we call KGE′, and its later text uses the other. We use KGE′
+    paper's Table 1 defines the form that we call KGE′, and its later text appears to use the other. We use KGE′
     unless we say otherwise.""",
     dataset="",
 )
@@ -219,7 +242,8 @@ page.table(
     f"""The share of gauges with p < 0.05, and the range of Mann–Kendall's z and Sen's slope (per year). The
     paper has z from −0.89 to 1.19 and slopes from −0.034 to 0.076. A running sum wanders even when its terms do
     not: with the years in random order, the test on RAPS finds a trend {trends["trend (%)"].iloc[2]:.0f}% of the
-    time, not 5%. The middle row is the one to trust.""",
+    time, not 5%. The middle row is the one to trust. Compare it with the paper's ranges: the paper may well have
+    tested the standardised means themselves.""",
     digits={name: 0 if "%" in name else 2 for name in trends},
 )
 
@@ -291,8 +315,10 @@ page.figure(
 page.table(
     4,
     tables.spreads(main, list(paper_4.index), View.ablation()),
-    """Pooled scores, as the mean and standard deviation over seeds. The paper's single run stands small under ours.
-    Compare the gaps between rows with the spread within one.""",
+    f"""Pooled scores, as the mean and standard deviation over seeds, with the paper's one value beneath. Compare the
+    gaps between rows with the spread within one. The LTPE branch saves
+    {text.percent(main.gain(FULL, "w/o LTPE", "rmse", View.ablation()), 1)} of RMSE. All rows have the full model's
+    learning rate, except the Transformer, which as a baseline chose its own.""",
     reported=paper_4,
     digits={"rmse": 1, "mae": 2},
 )
@@ -358,7 +384,7 @@ def leaders(table: pd.DataFrame) -> str:
 
 
 page.say(f"""
-    {leaders(table_6)} The two scores pull apart for a reason. When the future is uncertain, squared error rewards a
+    {leaders(table_6)} The two scores can pull apart. When the future is uncertain, squared error rewards a
     forecast that varies less than the river, and KGE punishes it. Persistence varies exactly as much.
 """)
 
@@ -384,7 +410,8 @@ page.figure(
     10,
     figures.groups(main, gauges),
     """Median scores in four groups of gauges: low or high flow (LF, HF), with high, medium or low variability (HV,
-    MV, LV). We split at the median flow, and each half at its median CV. In the paper DynaSTG-Former leads
+    MV, LV). The paper takes four of its clusters; ours do not fall that way, so we split at the median flow, and
+    each half at its median CV. In the paper DynaSTG-Former leads
     in every group at Steps 3 and 6.""",
     alt="Median KGE, MAE and RMSE of eight models in four groups of gauges at three steps",
 )
@@ -489,24 +516,18 @@ page.table(
 # ### How dynamic is the graph?
 #
 # The paper calls its graphs both a "sliding window" and "from the initial timestep". We build both, from past values
-# only, each with two thresholds, and validation chooses. A threshold of 1 keeps only the edges that are stronger than
-# a gauge's average.
-
+# only, each with two thresholds, and validation chooses. A threshold of 1 drops the edges that are weaker than the dynamic
+# graphs would make them if all gauges were equally alike, and 0.5 those under half of that. Negative edges always go.
 
 # %%
-def chosen(scores: Scores) -> str:
-    used = json.loads(scores.evidence(View(3)).runs(FULL)["settings"].values[0])
-    window = "expanding" if used["expanding"] else "sliding"
-    return f"the {window} graph with threshold {used['threshold']:g} on `{scores.basin}`"
-
-
 facts = [results[group_name("graphs", scores.basin, main.basin)] for scores in basins]
 page.table(
     "readings",
     readings,
     f"""Validation chose {text.listed(map(chosen, basins))}. RMSE is pooled, on test data at Step 3. The three fusion
     weights all start at 0.33. "Moves" is how far a day's graph is from the mean graph, as a share of its weight;
-    "edges" is the share of all pairs that is kept.""",
+    "edges" is the share of all pairs that is kept. The verdicts rest on the chosen row, so see how static and how
+    complete that graph is, and whether the others score differently.""",
     digits={"validation NSE": 3, "moves (%)": 1, "edges (%)": 0}
     | dict.fromkeys(["pearson", "cosine", "static"], 2),
     dataset=page.every_basin,
@@ -568,16 +589,20 @@ page.table(
 # - §3.2 puts the rise in RMSE without both dynamic graphs at 10.69%, and the loss of KGE without Pearson's at 2.49%.
 #   Table 4 gives 8.3% and 2.0%.
 # - §3.2 says that the full model is best in every cluster. In Table 5, Cluster 1 does better without the Pearson graph.
-# - The discussion says that removing the river's topology hurts, but no row removes that graph alone.
+# - The discussion says that removing the river's topology hurts. No row removes it while keeping the dynamic graphs; the
+#   nearest comparison, which does agree, also removes the convolution.
 #
 # ## Departures from the paper
 #
 # We had the paper's main text, but not its figures, appendix, supplement or code. Its hyperparameters are in the
 # supplement, so widths, depths, batch size and thresholds are ours.
 #
-# - **Validation.** The paper has none. We hold out the last 15% of the training period to stop training and to choose
+# - **Validation.** The paper mentions none. We hold out the last 15% of the training period to stop training and to choose
 #   settings. Networks choose their learning rate once, at Step 3 with the first seed. DynaSTG-Former then also chooses
 #   among four readings of its graph, a choice that the baselines do not get. Its ablations keep its settings.
+# - **Baselines.** The paper's conclusions call its LSTM, GRU and Transformer single-site methods, although its ablation
+#   treats the Transformer as the full model less two parts, which reads all gauges. All three of ours read all gauges.
+#   Where one of them contradicts a claim, it may be a stronger rival than the paper's was.
 # - **Scaling.** Each gauge is standardised, without a logarithm. Forecasts are not cut off at zero. Cosines are of
 #   flows, since those of standardised series would be Pearson's correlation again.
 # - **The graph module.** The paper does not say how its output returns to the shape of the window; we use a linear map,
@@ -585,6 +610,7 @@ page.table(
 #   the iterated steps.
 # - **The streams.** The equation that joins them is missing from our copy; we add them, averaging LTPE's three scales.
 #   Patches are counted back from the newest step. The encoder has learned positions and normalises before each sublayer.
+# - **Regularisation.** The main text names only the graph module's dropout, so no network has any other, or weight decay.
 # - **TGCN** is the common form, which convolves the input but not the state. Our A3T-GCN scores each of its states with a
 #   linear map and a term for the step.
 # - **Origins.** All horizons are scored on the same forecast origins, and no target date is on both sides of a split.
@@ -601,7 +627,7 @@ page.table(
     "rates",
     controls.chosen_rates(basins),
     f"""The learning rate that validation chose, and the gradient step that was kept at the three horizons (median over
-    seeds). Stopped by our budget while still improving, or diverged: {text.listed(unfinished)}.""",
+    seeds). A rate of {max(settings.learning_rates):g} is the highest on offer, so the best may lie beyond. Stopped by our budget while still improving, or diverged: {text.listed(unfinished)}.""",
     dataset=page.every_basin,
 )
 
@@ -614,6 +640,6 @@ sizes = {"this page": settings, "paper profile": studies.load("dynastg_former").
 page.table(
     "sizes",
     pd.DataFrame({name: tables.sizes(own) for name, own in sizes.items()}).rename_axis("setting"),
-    "This page's sizes, beside those of our profile for a GPU host. The paper's own learning rate is 0.0001.",
+    "This page's sizes, beside those of our profile for a GPU host. The paper's own learning rate, 0.0001, is tried only in the latter.",
     dataset="",
 )

@@ -204,7 +204,7 @@ page.say(f"""
     {
     '''These are the paper's own segments and, within 0.4%, its observations. But only ten segments
     have the paper's weather and its process model, PRMS-SNTemp. The others borrow the weather of the
-    nearest of the ten, at most about 10 km away.'''
+    nearest of the ten, at most about 11 km away.'''
     * (data == "open")
 }
 

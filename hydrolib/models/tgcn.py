@@ -49,16 +49,22 @@ class TGCN(Forecaster):
         series = [history @ self.adjacency, *[history] * self.own_flow, torch.ones_like(history)]
         inputs = torch.stack(series).permute(2, 0, 1, 3).flatten(2)
         update, reset, candidate = self.gates.chunk(3)
+        hidden, minus_one = len(update), inputs.new_tensor(-1)
         # tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster than its tanh.
-        doubled, minus_one = 2 * candidate, inputs.new_tensor(-1)
-        states = [inputs.new_zeros(len(update), inputs.shape[2])]
-        for given in inputs:
+        gates = [(rows[:, :hidden], rows[:, hidden:]) for rows in (update, reset, 2 * candidate)]
+
+        def gate(number: int, given: Tensor, state: Tensor | None = None) -> Tensor:
+            on_state, on_input = gates[number]
+            total = on_input @ given
+            return (total if state is None else total.addmm_(on_state, state)).sigmoid_()
+
+        # The first step has no state to keep or reset.
+        states = [(1 - gate(0, inputs[0])) * (2 * gate(2, inputs[0]) - 1)]
+        for given in inputs[1:]:
             state = states[-1]
-            seen = torch.cat([state, given])
-            kept = torch.cat([(reset @ seen).sigmoid_() * state, given])
-            new = torch.add(minus_one, (doubled @ kept).sigmoid_(), alpha=2)
-            states.append(torch.lerp(new, state, (update @ seen).sigmoid_()))
-        return states[1:]
+            new = torch.add(minus_one, gate(2, given, gate(1, given, state) * state), alpha=2)
+            states.append(torch.lerp(new, state, gate(0, given, state)))
+        return states
 
     def pool(self, states: list[Tensor]) -> Tensor:
         """The one state that the forecast is read from."""

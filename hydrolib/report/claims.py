@@ -122,7 +122,7 @@ def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFra
     """One row for each finding. Quick runs and simulated data give no verdicts."""
     table = pd.DataFrame(
         {
-            "id": f"{claim.id}.{claim.dataset}.{re.sub('[ ,]+', '-', str(step).lower())}",
+            "id": f"{claim.id}.{claim.dataset}.{'-'.join(re.findall('[a-z0-9.]+', str(step).lower()))}",
             "source": claim.source,
             "claim": claim.claim,
             "measure": claim.measure,

@@ -15,6 +15,7 @@ COLUMNS = {
     "last_gauge": ("Last gauge", 3),
     "nse": ("NSE", 3),
     "kge": ("KGE", 3),
+    "cv": ("CV", 2),
     "kge_cv": ("KGE′", 3),
     "rmse": ("RMSE", 1),
     "mae": ("MAE", 1),

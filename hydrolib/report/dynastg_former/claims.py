@@ -60,16 +60,11 @@ def _beats(
 
 
 def _best(scores: Scores, metric: str, view: View, paper: pd.DataFrame | None = None) -> Finding:
-    """Whether the full model beats every baseline."""
-    found = {}
-    for rival in BASELINES:
-        size = (
-            math.nan
-            if paper is None
-            else implied(paper, (FULL, view.step), (rival, view.step), metric)
-        )
-        found[rival] = _beats(scores, FULL, rival, metric, view, size)
-    return least_favourable(found)
+    """Whether the full model beats every baseline, by the paper's margin over its best one."""
+    size = math.nan
+    if paper is not None:
+        size = min(implied(paper, (FULL, view.step), (r, view.step), metric) for r in BASELINES)
+    return least_favourable({r: _beats(scores, FULL, r, metric, view, size) for r in BASELINES})
 
 
 def _over_baselines(scores: Scores) -> Iterator[Claim]:
@@ -94,11 +89,12 @@ def _removal(scores: Scores, name: str, over: str, *metrics: str) -> dict[str, F
 
 
 def _graph(scores: Scores) -> Iterator[Claim]:
-    for key, over, claim in (
-        ("graph", "w/o Graph", "The graph module improves the forecast."),
-        ("dynamic", STATIC, "The dynamic graphs improve on the river's topology alone."),
+    for key, name, over, claim in (
+        ("graph", FULL, "w/o Graph", "The graph module improves the forecast."),
+        ("dynamic", FULL, STATIC, "The dynamic graphs improve on the river's topology alone."),
+        ("topology", STATIC, "w/o Graph", "The river's topology alone is better than no graph."),
     ):
-        found = _removal(scores, FULL, over, *NAMES)
+        found = _removal(scores, name, over, *NAMES)
         yield Claim(key, "Table 4", claim, "at Step 3", scores.basin, found)
 
 
@@ -118,7 +114,7 @@ def _ablation(scores: Scores) -> Iterator[Claim]:
             "Transformer",
             "w/o Graph",
             [KGE, "mae"],
-            "Without the graph, the LTPE branch does harm.",
+            "Without the graph, LTPE does harm. (Our two rows have their own learning rates.)",
         ),
     ):
         yield Claim(
@@ -174,7 +170,8 @@ def _generality(scores: Scores, gauges: Gauges) -> Iterator[Claim]:
     first, *later = views.values()
 
     def decay(name: str, view: View) -> Scored:
-        return scores.of(name, KGE, first) - scores.of(name, KGE, view)
+        start = scores.of(name, KGE, first)
+        return (start - scores.of(name, KGE, view)).percent_of(start)
 
     found = {
         f"To Step {view.step}": least_favourable(
@@ -188,7 +185,14 @@ def _generality(scores: Scores, gauges: Gauges) -> Iterator[Claim]:
         for view in later
     }
     claim = "That median falls less with lead time than any baseline's."
-    yield Claim("decay", "Figure 9", claim, "KGE′ kept", scores.basin, found)
+    yield Claim(
+        "decay",
+        "Figure 9",
+        claim,
+        "more of its Step 1 KGE′ kept (percentage points)",
+        scores.basin,
+        found,
+    )
 
     found = {
         f"Step {step}": lies_within(
@@ -196,7 +200,10 @@ def _generality(scores: Scores, gauges: Gauges) -> Iterator[Claim]:
         ).doubted(scores.doubt(view, "A3T-GCN", "TGCN"))
         for step, view in views.items()
     }
-    claim, measure = "Attention adds nothing to TGCN.", f"median KGE′ gained, within ±{KGE_MARGIN}"
+    claim, measure = (
+        "Over those gauges, TGCN and A3T-GCN score almost alike.",
+        f"median KGE′ gained, within ±{KGE_MARGIN}",
+    )
     yield Claim("attention", "Figure 9", claim, measure, scores.basin, found)
 
     found = {}
@@ -237,7 +244,11 @@ def _absolute(scores: Scores) -> Iterator[Claim]:
         scores.basin,
         found,
     )
-    tests = homogeneity.summary(scores.river).iloc[0]
-    found = {name: for_scale(tests[f"{name.lower()} (%)"], 0) for name in ("Trend", "Break")}
-    claim = "No gauge's RAPS shows a trend or a break."
+    tests = homogeneity.summary(scores.river)
+    found = {
+        f"{kind} in {series}": for_scale(tests[f"{kind.lower()} (%)"].iloc[place], 0)
+        for series, place in (("means", 1), ("RAPS", 0))
+        for kind in ("Trend", "Break")
+    }
+    claim = "No gauge's record shows a trend or a break."
     yield Claim("homogeneous", "§2.3", claim, "% of gauges with p < 0.05", scores.basin, found)

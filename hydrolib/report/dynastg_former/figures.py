@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import MONTHLY
+from matplotlib.dates import DateFormatter, MonthLocator
 from matplotlib.figure import Figure
 
 from hydrolib.report.dynastg_former.claims import NAMES
@@ -190,7 +190,8 @@ def movement(basins: Sequence[Scores]) -> Figure:
                 time, 100 * moved.sel(reading=name).mean("seed"), color=colour, lw=0.9, label=name
             )
         one.set_title(scores.basin)
-        one.xaxis.get_major_locator().maxticks[MONTHLY] = 5
+        one.xaxis.set_major_locator(MonthLocator(bymonth=(1, 7)))
+        one.xaxis.set_major_formatter(DateFormatter("%b\n%Y"))
     axes[0].set_ylabel("Weight moved (%)")
     axes[0].set_ylim(bottom=0)
     legend(figure, axes[0])
