@@ -122,7 +122,7 @@ def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFra
     """One row for each finding. Quick runs and simulated data give no verdicts."""
     table = pd.DataFrame(
         {
-            "id": f"{claim.id}.{claim.dataset}.{'-'.join(re.findall('[a-z0-9.]+', str(step).lower()))}",
+            "id": f"{claim.id}.{claim.dataset}.{_slug(step)}",
             "source": claim.source,
             "claim": claim.claim,
             "measure": claim.measure,
@@ -138,3 +138,7 @@ def claims_table(claims: Iterable[Claim], profile: str, data: str) -> pd.DataFra
     if reason := why_no_verdicts(profile, data):
         return table.assign(verdict="not tested", reason=reason)
     return table
+
+
+def _slug(case: object) -> str:
+    return "-".join(re.findall("[a-z0-9.]+", str(case).lower()))
