@@ -70,6 +70,7 @@ def test_every_table_and_figure_of_the_paper_is_published(chapter, figures, tabl
     assert list(map(int, anchors)) == list(range(1, figures + 1))
     tables = [pd.read_csv(folder / f"table_{n + 1}.csv") for n in range(len(table_rows))]
     assert list(map(len, tables)) == table_rows
+    assert not any(pd.read_csv(file).duplicated().any() for file in folder.glob("table_*.csv"))
     claims = pd.read_csv(folder / "claims.csv")
     assert claims["id"].is_unique
     assert set(claims["verdict"]) <= set(VERDICTS)

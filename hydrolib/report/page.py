@@ -117,7 +117,10 @@ class Page:
         """Save a table, or the numbers behind a figure, as `table_<name>.csv`."""
         saved = tables.flat(table)
         if reported is not None:
-            saved = saved.join(tables.flat(reported).add_prefix("reported_"))
+            # Match whole rows: a join would pair them on the levels whose names agree.
+            saved = saved.assign(
+                **tables.flat(reported).reindex(table.index).add_prefix("reported_")
+            )
         if dataset != "":
             data = "simulated" if dataset == self.SIMULATED else self.results.data
             where = self.main if dataset is None else dataset
