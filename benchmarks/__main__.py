@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.case import Case
 from benchmarks.scoring import bootstrap, scoring
-from benchmarks.training import dynastg, rgrn, stack, tgcn
+from benchmarks.training import dynastg, prsobg, rgrn, stack, tgcn
 from hydrolib.training.provenance import provenance
 
 
@@ -34,6 +34,9 @@ def cases() -> Iterator[Case]:
     yield dynastg(nodes=45, batch=64, hidden=64, horizon=6)
     yield dynastg(nodes=6, batch=64, hidden=32, horizon=3)
     yield dynastg(nodes=358, batch=16, hidden=64, horizon=1)
+    yield prsobg(nodes=358, sources=209, batch=32, hidden=128)
+    yield prsobg(nodes=31, sources=6, batch=32, hidden=32)
+    yield prsobg(nodes=2000, sources=1000, batch=4, hidden=64)
 
 
 def main() -> None:

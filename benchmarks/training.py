@@ -8,7 +8,7 @@ from hydrolib.data.graphs import Edges
 from hydrolib.data.model import edges_of
 from hydrolib.data.problem import Problem
 from hydrolib.data.reconstruction import Labels, Reconstruction
-from hydrolib.models import PIDLGNR, TGCN, DynaSTGFormer, RGrN
+from hydrolib.models import PIDLGNR, PRSOBG, TGCN, DynaSTGFormer, RGrN
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.simulate.process import with_simulation
 from hydrolib.studies.pgrgrn.basins import basins
@@ -18,7 +18,9 @@ from hydrolib.training.forecasting import ForecastTask
 from hydrolib.training.guided import GuidedTask
 from hydrolib.training.guided_runs import GuidedRun
 from hydrolib.training.member import Member, Recipe
+from hydrolib.training.rollouts import RolloutTask, Sampling
 from tests.reference import dynastg_former as usual
+from tests.reference import prsobg as literal
 from tests.reference.pgrgrn import fused_loop, plain_loop
 
 
@@ -84,6 +86,30 @@ def dynastg(nodes: int, batch: int, hidden: int, horizon: int) -> Case:
     ours = DynaSTGFormer(nodes, 20, horizon, edges, hidden, no_flow=[-3.0] * nodes)
     size = f"{nodes} nodes, batch {batch}, width {hidden}, {horizon} ahead"
     return "dynastg", size, "edge lists", *_steps(ours, usual.DynaSTGFormer(ours, edges), history)
+
+
+def prsobg(nodes: int, sources: int, batch: int, hidden: int) -> Case:
+    """One training step of the full model, 24 steps in and 6 out."""
+    river = simulate_river(random_network(nodes, sources=sources), 200)
+    problem = Problem(river, 24, 6, validation_fraction=0.1, log=False)
+    task = RolloutTask(problem, Sampling(validation=1))
+    ours = PRSOBG.build(problem.training, hidden=hidden)
+    theirs = literal.PRSOBG(ours)
+    history, target, _ = task.batch(torch.arange(batch))
+    with torch.no_grad():
+        torch.testing.assert_close(ours(history[:1]), theirs(history[:1]), atol=1e-3, rtol=0)
+    optimizer = torch.optim.Adam(theirs.parameters(), 1e-4, fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        (theirs(history) - target).square().mean().backward()
+        optimizer.step()
+
+    def fitted() -> None:
+        fit([Member(ours, Recipe(1, batch, 1e-4))], task)
+
+    size = f"{nodes} nodes, batch {batch}, width {hidden}"
+    return "prsobg", size, "its equations in PyG", fitted, step
 
 
 def _edges(nodes: int) -> Edges:

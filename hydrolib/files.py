@@ -2,11 +2,15 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_book").is_dir()
@@ -28,3 +32,14 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch = Path(folder) / path.name
         yield scratch
         scratch.replace(path)
+
+
+def kept_dataset(key: str, build: Callable[[], "xr.Dataset"]) -> "xr.Dataset":
+    """The data set that `build` makes, built only the first time that `key` is asked for."""
+    import xarray as xr
+
+    path = home() / "datasets" / f"{key}.nc"
+    if not path.exists():
+        with atomic(path) as scratch:
+            build().to_netcdf(scratch, engine="h5netcdf")
+    return xr.load_dataset(path, engine="h5netcdf").drop_encoding()

@@ -16,6 +16,7 @@ from hydrolib.sums import Dims, pair_sums
 
 Edges = Sequence[tuple[int, int]]
 _Sums = Mapping[Hashable, xr.Variable]
+IMPORTANCE_LIMITS = (0.1, 10.0)
 _TIE = 1e-5  # flows this close are equal: forecasts pass through single precision
 
 
@@ -59,6 +60,23 @@ def rmse(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.Data
 def mae(*, obs: xr.DataArray, sim: xr.DataArray, dim: Dims = "time") -> xr.DataArray:
     """Mean absolute error, in the units of the series."""
     return from_sums("mae", pair_sums(obs=obs, sim=sim, dim=dim, terms=("absolute",)))
+
+
+def importance(relative: xr.DataArray, dim: str = "step") -> xr.DataArray:
+    """PRSOBG's d² a, from an input window of flows over their long-term means.
+
+    d is the mean size of the rate of change, by central differences, and a the trapezoidal sum.
+    """
+    steps = relative.assign_coords({dim: np.arange(relative.sizes[dim])})
+    return abs(steps.differentiate(dim)).mean(dim) ** 2 * steps.integrate(dim)
+
+
+def iw_rmse(
+    *, obs: xr.DataArray, sim: xr.DataArray, weight: xr.DataArray, dim: Dims = "time"
+) -> xr.DataArray:
+    """RMSE with each squared error times its `importance`, which is clipped to 0.1 to 10."""
+    root = weight.clip(*IMPORTANCE_LIMITS) ** 0.5
+    return rmse(obs=obs * root, sim=sim * root, dim=dim)
 
 
 def floods(obs: xr.DataArray, train: xr.DataArray) -> xr.DataArray:

@@ -111,12 +111,19 @@ def with_recipe(dataset: xr.Dataset, *recipe: object) -> xr.Dataset:
     return dataset.assign_attrs(recipe=digest(*recipe), content=content_digest(dataset))
 
 
-def edge_lengths(dataset: xr.Dataset) -> np.ndarray:
-    """The river distance of each of `edges_of` in km; the great-circle one where it is unknown."""
-    edges = edges_of(dataset)
-    if "length" in dataset.coords:  # from one outlet to the next is the segment that is entered
-        return dataset["length"].values[[target for _, target in edges]]
-    return great_circle_km(dataset["lon"].values, dataset["lat"].values, edges)
+def edge_lengths(nodes: xr.Dataset | xr.DataArray, edges: Edges) -> np.ndarray:
+    """The river distance of each edge in km; else the great-circle one; else NaN."""
+    source, target = np.array(edges, int).reshape(-1, 2).T
+    known = {str(name): coordinate.values for name, coordinate in nodes.coords.items()}
+    if "length" in known:  # from one outlet to the next is the segment that is entered
+        return known["length"][target]
+    km = np.full(len(edges), np.nan)
+    if {"river", "river_km"} <= set(known):
+        along = np.abs(known["river_km"][source] - known["river_km"][target])
+        km = np.where(known["river"][source] == known["river"][target], along, km)
+    if {"lon", "lat"} <= set(known):
+        km = np.where(np.isnan(km), great_circle_km(known["lon"], known["lat"], edges), km)
+    return km
 
 
 def data_key(dataset: xr.Dataset) -> str:

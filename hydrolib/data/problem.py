@@ -1,5 +1,6 @@
 """A forecasting problem: a data set with its split, scaler and windows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -52,7 +53,8 @@ class Problem:
 
     `peek=1` shifts the inputs one step past the issue time. It is a leak, there only to measure
     what such a leak is worth. `inputs` names a version of `variable` with its gaps filled, for
-    models to read; it is never a target.
+    models to read; it is never a target. `one_scale` divides every gauge by the same deviation,
+    which suits water levels: by its own, a gauge at a weir would count for the most.
     """
 
     dataset: xr.Dataset
@@ -64,6 +66,7 @@ class Problem:
     log: bool = True
     peek: int = 0
     inputs: str | None = None
+    one_scale: bool = False
 
     def __post_init__(self) -> None:
         check(self.dataset, self.variable)
@@ -98,7 +101,7 @@ class Problem:
     def training(self) -> TrainingSet:
         """The training period, through its last target."""
         series = self.dataset[self.variable][: self.split.train.stop + self.horizon]
-        scaler = Scaler.fit(series, self.log)
+        scaler = Scaler.fit(series, self.log, self.one_scale)
         windows = self._windows(series, scaler, self.split.train)
         links = edges_of(self.dataset) if "edge_source" in self.dataset else ()
         return TrainingSet(windows, scaler, series, links)
@@ -107,16 +110,16 @@ class Problem:
         """The standardised windows at `origins`."""
         return self._windows(self.dataset[self.variable], self.training.scaler, origins)
 
-    def label(self, values: np.ndarray, origins: range) -> xr.DataArray:
+    def label(self, values: np.ndarray, origins: Sequence[int]) -> xr.DataArray:
         """Name the axes of (origin, lead, node) values. `time` is the issue time."""
         coords = {
             "time": self.dataset["time"].values[origins],
-            "lead": np.arange(1, self.horizon + 1),
+            "lead": np.arange(1, values.shape[1] + 1),
             "node": self.dataset["node"].values,
         }
         return xr.DataArray(values, coords, dims=list(coords))
 
-    def observed(self, origins: range) -> xr.DataArray:
+    def observed(self, origins: Sequence[int]) -> xr.DataArray:
         """What the forecasts issued at `origins` should have been."""
         steps = np.array(origins)[:, None] + np.arange(1, self.horizon + 1)
         return self.label(self.dataset[self.variable].values[steps], origins)

@@ -18,14 +18,17 @@ class Scaler:
     log: bool = True
 
     @classmethod
-    def fit(cls, train: xr.DataArray, log: bool = True) -> Self:
-        """Measure `train`, (time, node), skipping gaps."""
+    def fit(cls, train: xr.DataArray, log: bool = True, one_scale: bool = False) -> Self:
+        """Measure `train`, (time, node), skipping gaps. `one_scale` pools the gauges' variances."""
         flat = train["node"].values[~(train.max("time") > train.min("time")).values]
         if len(flat):
             names = ", ".join(map(str, flat))
             raise HydrolibError(f"These gauges are empty or constant in training: {names}.")
         values = cls(np.zeros(1), np.ones(1), log).transform(train)
-        return cls(np.nanmean(values, axis=0), np.nanstd(values, axis=0), log)
+        std = np.nanstd(values, axis=0)
+        if one_scale:
+            std[:] = np.sqrt(np.mean(std**2))
+        return cls(np.nanmean(values, axis=0), std, log)
 
     def transform(self, series: xr.DataArray) -> np.ndarray:
         """Standardise `series`, (time, node)."""

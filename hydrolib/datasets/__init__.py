@@ -1,10 +1,11 @@
 """The open records that the book uses: `load(name)` returns one in the data model."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hydrolib.datasets.registry import SOURCES, fetch, remote_files
-from hydrolib.files import atomic, home
+from hydrolib.files import kept_dataset
 from hydrolib.fingerprint import digest, source_digest
 
 if TYPE_CHECKING:
@@ -12,19 +13,18 @@ if TYPE_CHECKING:
 
 __all__ = ["SOURCES", "fetch", "load"]
 
+TABLES = Path(__file__).parent
+
 
 def load(name: str) -> "xr.Dataset":
     """Build a data set from its checked source files, downloading those not yet at hand.
 
-    Some sources take long to parse, so the result is kept until its files or its loader change.
+    Some sources take long to parse, so the result is kept until its files, its loader or a
+    station table changes.
     """
-    import xarray as xr
-
     files, loader = fetch(name), f"hydrolib.datasets.{name}"
-    built = home() / "datasets" / f"{name}-{digest(remote_files(name), source_digest(loader))}.nc"
-    if not built.exists():
-        with atomic(built) as scratch:
-            importlib.import_module(loader).build(files).to_netcdf(scratch, engine="h5netcdf")
-    dataset = xr.load_dataset(built, engine="h5netcdf").drop_encoding()
+    tables = [table.read_text("utf-8") for table in sorted(TABLES.glob(f"{name}_*.csv"))]
+    key = digest(remote_files(name), source_digest(loader), tables)
+    dataset = kept_dataset(f"{name}-{key}", lambda: importlib.import_module(loader).build(files))
     source = SOURCES[name]
     return dataset.assign_attrs(name=name, title=source.title, credit=source.credit)

@@ -60,6 +60,11 @@ SOURCES = {
         "German Federal Waterways and Shipping Administration (WSV); Swiss FOEN for Basel",
         "the hosting repository says it is free to use, and has no licence file",
     ),
+    "chesapeake": Source(
+        "Chesapeake Bay mesh, without series",
+        "the Chesapeake Bay example of schism-toolbox (W. Wu); tidal constants by NOAA CO-OPS",
+        "the mesh is from an Apache-2.0 repository; the constants are public domain",
+    ),
 }
 
 

@@ -8,6 +8,15 @@ from hydrolib.models.forest import RandomForest
 from hydrolib.models.gru import GRU
 from hydrolib.models.hcgcn import HCGCN
 from hydrolib.models.lstm import LSTM
+from hydrolib.models.open_boundary.ctdg import CTDG
+from hydrolib.models.open_boundary.fair import FAIR
+from hydrolib.models.open_boundary.graph_node import GraphNODE
+from hydrolib.models.open_boundary.graph_ssm import GraphSSM
+from hydrolib.models.open_boundary.pde_refiner import PDERefiner
+from hydrolib.models.open_boundary.physics_correct import PhysicsCorrect
+from hydrolib.models.open_boundary.prsobg import PRSOBG
+from hydrolib.models.open_boundary.stgnn import STGNN, NodeGRU
+from hydrolib.models.open_boundary.stpgnn import STPGNN
 from hydrolib.models.persistence import Persistence
 from hydrolib.models.pi_dlgnr import PIDLGNR
 from hydrolib.models.rgrn import RGrN
@@ -23,18 +32,28 @@ __all__ = [
     "A3TGCN",
     "ANN",
     "CNN",
+    "CTDG",
+    "FAIR",
     "GRU",
     "HCGCN",
     "LSTM",
     "PIDLGNR",
+    "PRSOBG",
     "STGCN",
+    "STGNN",
+    "STPGNN",
     "TCN",
     "TGCN",
     "DynaSTGFormer",
     "Forecaster",
     "GaugeRidge",
+    "GraphNODE",
+    "GraphSSM",
     "LocalLSTMs",
+    "NodeGRU",
+    "PDERefiner",
     "Persistence",
+    "PhysicsCorrect",
     "RGrN",
     "RandomForest",
     "RoutingRidge",

@@ -31,6 +31,15 @@ class Forecaster(nn.Module):
         return {"data": masked_mse(self(history, *record), target)}
 
 
+class GraphForecaster(Forecaster):
+    """A forecaster that takes `edges`."""
+
+    @classmethod
+    def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
+        """`edges` default to the data set's links."""
+        return super().build(train, edges=train.links if edges is None else edges, **settings)
+
+
 def masked_mse(forecast: Tensor, target: Tensor, weights: Tensor | float = 1.0) -> Tensor:
     """The weighted mean squared error over the targets that were observed."""
     observed = ~target.isnan()

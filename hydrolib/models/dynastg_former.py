@@ -10,7 +10,7 @@ from hydrolib.data.graphs import Edges
 from hydrolib.data.moments import moments
 from hydrolib.data.problem import TrainingSet
 from hydrolib.errors import HydrolibError
-from hydrolib.models.base import Forecaster
+from hydrolib.models.base import GraphForecaster
 from hydrolib.models.dynamic_graph import CHANNELS, DynamicGraph, gcn_normalised
 from hydrolib.models.transformer import Transformer, self_attention
 
@@ -36,7 +36,7 @@ class PatchAttention(nn.Module):
         return self_attention(self.attention, self.convolution(patches), last_only=True)[:, 0]
 
 
-class DynaSTGFormer(Forecaster):
+class DynaSTGFormer(GraphForecaster):
     """Two graph convolutions adjust each gauge's window. A Transformer and the LTPE branch then
     predict one step at all gauges, and the window rolls on (Eq. 16) under the issue time's graph.
 
@@ -71,11 +71,8 @@ class DynaSTGFormer(Forecaster):
 
     @classmethod
     def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
-        """`edges` default to the data set's links."""
         no_flow = (-train.scaler.mean / train.scaler.std).tolist()
-        return cls(
-            *train.shape, train.links if edges is None else edges, no_flow=no_flow, **settings
-        )
+        return super().build(train, edges, no_flow=no_flow, **settings)
 
     def forward(self, history: Tensor, record: Tensor | None = None) -> Tensor:
         """`record` is the `moments` of all steps through the last of `history`."""

@@ -1,20 +1,17 @@
 """The ST-GCN baseline: a generic graph model that knows neither direction nor delay."""
 
-from typing import Any, Self
-
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hydrolib.data.graphs import Edges
-from hydrolib.data.problem import TrainingSet
-from hydrolib.models.base import Forecaster, edge_index
+from hydrolib.models.base import GraphForecaster, edge_index
 
 FIRST_STRIDE, SECOND_STRIDE = 3, 2
 
 
-class STGCN(Forecaster):
+class STGCN(GraphForecaster):
     """A gated temporal convolution, a graph convolution and another gated one, then a linear head.
 
     This is a compact form of the model: one block, whose temporal convolutions do not overlap.
@@ -36,11 +33,6 @@ class STGCN(Forecaster):
         self.spatial = nn.Linear(hidden, hidden)
         self.after = nn.Sequential(nn.Linear(SECOND_STRIDE * hidden, 2 * hidden), nn.GLU())
         self.head = nn.Linear(steps * hidden, horizon)
-
-    @classmethod
-    def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
-        """`edges` default to the data set's links."""
-        return cls(*train.shape, train.links if edges is None else edges, **settings)
 
     def forward(self, history: Tensor) -> Tensor:
         # Nodes lead, so that the graph convolution is one matrix product.

@@ -1,17 +1,14 @@
 """The TGCN and A3T-GCN baselines: a GRU for each gauge, fed a graph convolution of the flows."""
 
-from typing import Any, Self
-
 import torch
 from torch import Tensor, nn
 
 from hydrolib.data.graphs import Edges
-from hydrolib.data.problem import TrainingSet
-from hydrolib.models.base import Forecaster
+from hydrolib.models.base import GraphForecaster
 from hydrolib.models.dynamic_graph import gcn_normalised, undirected
 
 
-class TGCN(Forecaster):
+class TGCN(GraphForecaster):
     """The usual form has a `GCNConv` of the input and then a linear layer, for each gate and step.
 
     All those convolutions mix the same series with the same graph, and nothing bends between them
@@ -38,11 +35,6 @@ class TGCN(Forecaster):
         )
         self.gates = nn.Parameter(weights)  # update, reset, candidate
         self.head = nn.Linear(hidden, horizon)
-
-    @classmethod
-    def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
-        """`edges` default to the data set's links."""
-        return cls(*train.shape, train.links if edges is None else edges, **settings)
 
     def states(self, history: Tensor) -> list[Tensor]:
         """Each step's state (hidden, batch × node); features lead so that gates are contiguous."""

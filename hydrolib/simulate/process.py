@@ -51,7 +51,7 @@ def run_process_model(
 
     balance = water_balance(weather, 1, catchment)
     paths = [getattr(balance, name) * local_area.clip(min=0) * MM_KM2_PER_DAY for name in PATHS]
-    travel_days = edge_lengths(basin) / (86.4 * channel.velocity)
+    travel_days = edge_lengths(basin, edges_of(basin)) / (86.4 * channel.velocity)
     discharge = route(np.sum(paths, axis=0), edges, travel_days)
 
     # Each path's water has the air's temperature, smoothed over its time in the ground.

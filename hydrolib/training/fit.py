@@ -63,10 +63,9 @@ def _fit_stack(
     saved = dict.fromkeys(stack, time.perf_counter())
     while active := [member for member in stack if member.progress.status == "training"]:
         started = time.perf_counter()
-        terms = _loss_terms(active, tasks)
-        torch.stack(list(terms.values())).sum().backward()
+        terms = _pass_stack(active, tasks) if active[1:] else _pass_one(active[0], tasks[active[0]])
         for index, member in enumerate(active):
-            if member.update({name: term[index].detach() for name, term in terms.items()}):
+            if member.update({name: term[index] for name, term in terms.items()}):
                 with torch.no_grad():
                     member.check(tasks[member].validation_loss(member.model.eval()))
                 member.model.train()
@@ -91,19 +90,30 @@ class _Loss(nn.Module):
         return self.task.loss_terms(self.model, *batch)
 
 
-def _loss_terms(members: list[Member], tasks: Mapping[Member, Task]) -> dict[str, Tensor]:
-    """Each term of each member's next batch, as vectors over the members."""
+def _pass_one(member: Member, task: Task) -> dict[str, Tensor]:
+    """Backpropagate a member's next batch, in pieces if its model limits `rows_a_pass`."""
+    _seed_step(member)
+    rows, totals = member.rows(len(task)), dict[str, Tensor]()
+    for piece in rows.split(getattr(member.model, "rows_a_pass", len(rows))):
+        terms, share = task.loss_terms(member.model, *task.batch(piece)), len(piece) / len(rows)
+        (share * torch.stack(list(terms.values())).sum()).backward()
+        for name, term in terms.items():
+            totals[name] = totals.get(name, 0) + share * term.detach()[None]
+    return totals
+
+
+def _pass_stack(members: list[Member], tasks: Mapping[Member, Task]) -> dict[str, Tensor]:
+    """Backpropagate each member's next batch. The terms are vectors over the members."""
     first, task = members[0], tasks[members[0]]
     own = [tasks[member].batch(member.rows(len(tasks[member]))) for member in members]
-    if len(members) == 1:
-        _seed_step(first)
-        return {name: term[None] for name, term in task.loss_terms(first.model, *own[0]).items()}
     # Stacking is differentiable, so each member's own parameters receive their gradients.
     states = [member.model.state_dict(keep_vars=True) for member in members]
     stacked = {f"model.{name}": torch.stack([s[name] for s in states]) for name in states[0]}
     loss = _Loss(first.model, task)
     batches = tuple(torch.stack(parts) for parts in zip(*own, strict=True))
-    return vmap(lambda state, batch: functional_call(loss, state, batch))(stacked, batches)
+    terms = vmap(lambda state, batch: functional_call(loss, state, batch))(stacked, batches)
+    torch.stack(list(terms.values())).sum().backward()
+    return {name: term.detach() for name, term in terms.items()}
 
 
 def _seed_step(member: Member) -> None:

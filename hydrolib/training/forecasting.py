@@ -47,12 +47,17 @@ class ForecastTask:
         windows = self.problem.windows(origins).to(self.device)
         return self.problem.label(self._predict(model, windows), origins)
 
+    def held_out(self, model: nn.Module) -> xr.DataArray:
+        """The forecasts to store: one from every origin after training."""
+        split = self.problem.split
+        return self.forecast(model, range(split.train.stop, split.test.stop))
+
     @torch.no_grad()
     def _predict(self, model: nn.Module, windows: Windows) -> np.ndarray:
         z = torch.cat(
             [
                 model(windows[rows][0], *self._record(model, windows.origins_of(rows)))
-                for rows in torch.arange(len(windows)).split(512)
+                for rows in torch.arange(len(windows)).split(getattr(model, "rows_a_pass", 512))
             ]
         )
         return self.problem.training.scaler.invert(z.cpu().numpy())

@@ -138,7 +138,7 @@ class GuidedRun:
         basin = self.problem.dataset
         nodes, distances = (
             basin.sizes["node"],
-            upstream_distances(edges_of(basin), edge_lengths(basin)),
+            upstream_distances(edges_of(basin), edge_lengths(basin, edges_of(basin))),
         )
         edges = tuple(distances)
         if self.graph == "shuffled":

@@ -22,7 +22,7 @@ class Recipe:
 
     With `patience`, training stops after that many checks without a lower validation loss, and
     the best weights are kept. Without it, the last ones are. With `decay`, the learning rate
-    falls in a straight line to zero.
+    falls in a straight line to zero. Over the first `warmup` steps it rises from zero.
     """
 
     steps: int
@@ -33,6 +33,7 @@ class Recipe:
     check_every: int = 10
     patience: int | None = None
     decay: bool = False
+    warmup: int = 0
 
     def __post_init__(self) -> None:
         if min(self.steps, self.batch_size, self.check_every) < 1 or self.patience == 0:
@@ -88,9 +89,9 @@ class Member:
         """Take a step along the gradients at hand, and say whether a check is due."""
         if self.recipe.clip is not None:
             nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
-        if self.recipe.decay:
-            left = 1 - self.progress.step / self.recipe.steps
-            self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * left
+        left = 1 - self.recipe.decay * self.progress.step / self.recipe.steps
+        warm = min(1, (self.progress.step + 1) / (self.recipe.warmup + 1))
+        self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * left * warm
         self.optimizer.step()
         self.optimizer.zero_grad()
         self._recent.append(terms)

@@ -77,6 +77,10 @@ class Run:
             raise HydrolibError(f"{self.model.__name__} {need} recipe.")
         return model
 
+    def task(self, device: str) -> ForecastTask:
+        """What the model learns from, and is tested on."""
+        return ForecastTask(self.problem, device)
+
     @classmethod
     def train(
         cls,
@@ -85,9 +89,8 @@ class Run:
         device: str,
         trained: Callable[[Any], nn.Module],
     ) -> list[tuple[nn.Module, Progress, xr.DataArray]]:
-        """Train runs on one problem together, and forecast from every origin after training."""
-        problem = runs[0].problem
-        task = ForecastTask(problem, device)
+        """Train runs on one problem together, and forecast what they were not trained on."""
+        task = runs[0].task(device)
         started = perf_counter()
         models = [run.build().to(device).eval() for run in runs]
         building = (perf_counter() - started) / len(runs)
@@ -97,10 +100,9 @@ class Run:
             if run.recipe
         }
         fit(list(members.values()), task, description=runs[0].model.__name__)
-        later = range(problem.split.train.stop, problem.split.test.stop)
         results: list[tuple[nn.Module, Progress, xr.DataArray]] = []
         for run, model in zip(runs, models, strict=True):
             progress = members[run].progress if run.recipe else Progress(status="finished")
             progress.seconds += building
-            results.append((model, progress, task.forecast(model, later)))
+            results.append((model, progress, task.held_out(model)))
         return results

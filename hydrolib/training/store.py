@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -53,6 +53,7 @@ class Job(Protocol):
 
 AnyRun = TypeVar("AnyRun", bound=Job, covariant=True)
 OneRun = TypeVar("OneRun", bound=Job)
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,12 @@ class RunStore:
                     for stack in tqdm(stacks, "runs", unit="stack", disable=None, leave=False):
                         self._train(stack, wait)
         return [Fit(run, self._folder(run)) for run in runs]
+
+    def named_fits(self, runs: Mapping[Name, Iterable[OneRun]]) -> dict[Name, list[Fit[OneRun]]]:
+        """`fits` for named groups, all at once: they share stacks, and other processes can help."""
+        groups = {name: list(group) for name, group in runs.items()}
+        fits = iter(self.fits(run for group in groups.values() for run in group))
+        return {name: [next(fits) for _ in group] for name, group in groups.items()}
 
     def _folder(self, run: Job) -> Path:
         return self.folder / "runs" / run.key

@@ -28,7 +28,7 @@ def protocols(scores):
 @pytest.mark.parametrize("metric", ["kge_cv", "kge", "rmse", "mae"])
 def test_every_view_gives_the_score_of_the_forecasts(scores, protocols, metric):
     fits, origins = (
-        protocols.train(protocols.runs(scores.basin, 3))[FULL],
+        protocols.store.named_fits(protocols.runs(scores.basin, 3))[FULL],
         protocols.test_origins(scores.basin),
     )
     obs, sim = fits[0].run.problem.observed(origins), forecasts(fits, origins, [1, 2, 3])

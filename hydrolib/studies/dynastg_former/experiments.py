@@ -57,7 +57,9 @@ def second_basin(protocols: Protocols) -> Part:
 
 
 def _comparison(protocols: Protocols, basin: str) -> tuple[Part, dict[int, Fits]]:
-    fits: dict[int, Fits] = {step: protocols.train(protocols.runs(basin, step)) for step in STEPS}
+    fits: dict[int, Fits] = {
+        step: protocols.store.named_fits(protocols.runs(basin, step)) for step in STEPS
+    }
     part = {f"step_{step}": protocols.summary(fits[step]) for step in STEPS}
     tried = {
         name: [validation_nse(fit) for fit in candidates]
@@ -90,7 +92,7 @@ def _variants(
     readings, origins = protocols.readings(full), protocols.test_origins(basin)
     graphs = [xr.concat([_graph(f, origins) for f in fits], "seed") for fits in readings.values()]
     part = {
-        "ablation": protocols.summary(protocols.train(runs)),
+        "ablation": protocols.summary(protocols.store.named_fits(runs)),
         "readings": protocols.summary(readings),
         "graphs": xr.concat(graphs, "reading").assign_coords(reading=list(readings)),
     }

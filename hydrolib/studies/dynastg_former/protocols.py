@@ -1,6 +1,6 @@
 """The paper's models, and how validation chooses their settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -69,11 +69,11 @@ class Protocols:
             run = Run(problem, model, fixed | {"hidden": settings.hidden}, seed=settings.seeds[0])
             recipes = (replace(settings.recipe, learning_rate=r) for r in settings.learning_rates)
             runs[name] = [replace(run, recipe=recipe) for recipe in recipes]
-        return self.train(runs)
+        return self.store.named_fits(runs)
 
     def readings(self, full: Run) -> dict[str, list[Fit]]:
         """The full model under each reading of its graphs' window and threshold."""
-        return self.train(
+        return self.store.named_fits(
             {
                 f"{window}, threshold {cut:g}": self.seeded(full, expanding=flag, threshold=cut)
                 for window, flag in WINDOWS.items()
@@ -97,12 +97,6 @@ class Protocols:
         """A run for each seed, with some of the model's settings changed."""
         settings = {**run.settings, **changes}
         return [replace(run, settings=settings, seed=s) for s in seeds or self.settings.seeds]
-
-    def train(self, runs: Mapping[str, Iterable[Run]]) -> dict[str, list[Fit]]:
-        """Train them all at once, so that other processes can take their share."""
-        groups = {name: list(group) for name, group in runs.items()}
-        fits = iter(self.store.fits(run for group in groups.values() for run in group))
-        return {name: [next(fits) for _ in group] for name, group in groups.items()}
 
     def test_origins(self, basin: str) -> range:
         """Those that every horizon can test, so that horizons can be compared too."""

@@ -153,16 +153,15 @@ class Protocols:
 
     def train(self, plans: Plans) -> Fits:
         """Train every plan with every seed, all in one go so that they can share stacks."""
-        seeds = self.settings.seeds
-        runs = [
-            self.run(variable, plan, seed)
-            for variable, named in plans.items()
-            for plan in named.values()
-            for seed in seeds
-        ]
-        fits = iter(self.store.fits(runs))
+        fits = self.store.named_fits(
+            {
+                (variable, name): [self.run(variable, plan, seed) for seed in self.settings.seeds]
+                for variable, named in plans.items()
+                for name, plan in named.items()
+            }
+        )
         return {
-            variable: {name: [next(fits) for _ in seeds] for name in named}
+            variable: {name: fits[variable, name] for name in named}
             for variable, named in plans.items()
         }
 

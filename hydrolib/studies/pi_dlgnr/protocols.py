@@ -86,8 +86,7 @@ class Protocols:
             name: self._each_seed(run) if isinstance(run, Run) else run
             for name, run in runs.items()
         }
-        fits = iter(self.store.fits(run for group in seeded.values() for run in group))
-        return {name: [next(fits) for _ in group] for name, group in seeded.items()}
+        return self.store.named_fits(seeded)
 
     def candidates(self, run: Run) -> list[Run]:
         """The settings among which validation chooses: as many for each trainable model."""

@@ -1,0 +1,38 @@
+"""Our adaptation of GraphSSM (Li et al., 2024)."""
+
+from typing import Any
+
+import scipy.sparse
+import torch
+from torch import nn
+
+from hydrolib.data.domain import Domain
+from hydrolib.models.open_boundary.layers import Linear
+from hydrolib.models.open_boundary.operators import Operator, gcn_matrix
+from hydrolib.models.open_boundary.rollout import Layer, Rollout, Update
+from hydrolib.models.open_boundary.stgnn import Convolutions
+
+
+class GraphSSM(Rollout):
+    """The backbone's graph layers feed a diagonal linear state-space model in place of the GRU.
+
+    A Laplacian penalty on the memory means that its input is smoothed by (I + L)⁻¹. One Jacobi
+    step stands in for that solve.
+    """
+
+    def __init__(self, domain: Domain, lookback: int, horizon: int, **settings: Any) -> None:
+        super().__init__(domain, lookback, horizon, **settings)
+        self.convolutions = Convolutions(self.hidden)
+        self.adjacency = Operator(gcn_matrix(domain, self.coupling))
+        laplacian = domain.laplacian(domain.weights(self.coupling))
+        step = scipy.sparse.diags_array(1 / (1 + laplacian.diagonal())) @ laplacian
+        self.smooth = Operator(scipy.sparse.eye_array(domain.nodes) - step)
+        self.into_state = Linear(self.hidden, self.hidden)
+        self.log_rates = nn.Parameter(torch.linspace(-3, 2, self.hidden))  # 20 steps to none
+
+    def encoder(self) -> Layer:
+        return lambda state: self.into_state(self.smooth(self.convolutions(state, self.adjacency)))
+
+    def recurrence(self) -> Update:
+        kept = (-self.log_rates.exp()).exp()  # exact for an input that is held over the step
+        return lambda x, state: torch.addcmul(x, kept, state - x)
