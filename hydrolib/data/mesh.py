@@ -4,7 +4,6 @@ A mesh has `x` and `y` in km, `depth` in m (positive down) and `open_boundary` f
 undirected edge once, and `triangle` (face, corner), in which a quadrilateral counts as two.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,7 @@ def read_mesh(path: Path | str, *, degrees: bool) -> xr.Dataset:
         table = np.array([rows.numbers(float, 4) for _ in range(nodes)]).reshape(-1, 4)
         position = {int(name): index for index, name in enumerate(table[:, 0])}
         rings = [[position[name] for name in rows.corners()] for _ in range(faces)]
-        opened = [position[name] for name in rows.open_boundary()]
+        opened = rows.open_boundary(position)
     except StopIteration:
         raise HydrolibError(f"{path} ends at line {len(lines)}, before its mesh does.") from None
     except KeyError as error:
@@ -63,18 +62,18 @@ class _Rows:
         _, count = self.numbers(int, 2)
         if count not in (3, 4):
             raise ValueError(f"an element has 3 or 4 corners, not {count}")
-        return self._first(int, 2 + count)[2:]
+        if len(set(corners := self._first(int, 2 + count)[2:])) < count:
+            raise ValueError("an element has a corner twice")
+        return corners
 
-    def open_boundary(self) -> Iterator[int]:
+    def open_boundary(self, position: dict[int, int]) -> list[int]:
         try:
             (segments,) = self.numbers(int, 1)
         except StopIteration:  # other .gr3 files end with their elements
-            return iter([])
+            return []
         self.numbers(int, 1)
-        return iter([n for _ in range(segments) for n in self._segment()])
-
-    def _segment(self) -> list[int]:
-        return [self.numbers(int, 1)[0] for _ in range(self.numbers(int, 1)[0])]
+        lengths = (self.numbers(int, 1)[0] for _ in range(segments))
+        return [position[self.numbers(int, 1)[0]] for count in lengths for _ in range(count)]
 
     def _first(self, kind: type, count: int) -> list:
         try:  # Fortran may write an exponent with a D
@@ -114,7 +113,7 @@ def clusters(mesh: xr.Dataset, count: int) -> tuple[np.ndarray, np.ndarray]:
     graph = scipy.sparse.csr_array((np.ones(len(ends[0])), ends), shape=(nodes, nodes))
     graph = graph + graph.T
     on_boundary = int(np.ceil(boundary.sum() * np.sqrt(count / nodes)))
-    if not on_boundary < count <= on_boundary + (~boundary).sum():
+    if not on_boundary < count <= min(nodes, on_boundary + (~boundary).sum()):
         raise HydrolibError(f"A mesh of {nodes} nodes cannot be coarsened to {count}.")
     nearest, owner, chosen = np.full(nodes, np.inf), np.zeros(nodes, int), list[int]()
     for number in range(count):

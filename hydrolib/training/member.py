@@ -22,7 +22,8 @@ class Recipe:
 
     With `patience`, training stops after that many checks without a lower validation loss, and
     the best weights are kept. Without it, the last ones are. With `decay`, the learning rate
-    falls in a straight line to zero. Over the first `warmup` steps it rises from zero.
+    falls in a straight line to zero; with `hold` too, it is at 3% for about that many last steps,
+    so that validation can level off. Over the first `warmup` steps it rises from zero.
     """
 
     steps: int
@@ -34,10 +35,18 @@ class Recipe:
     patience: int | None = None
     decay: bool = False
     warmup: int = 0
+    hold: int = 0
 
     def __post_init__(self) -> None:
         if min(self.steps, self.batch_size, self.check_every) < 1 or self.patience == 0:
             raise HydrolibError(f"Steps, batch size, checks and patience must be positive: {self}.")
+        if self.warmup < 0 or not 0 <= self.hold < self.steps:
+            raise HydrolibError(f"The warm-up and the hold must fit in the steps: {self}.")
+
+    def rate(self, step: int) -> float:
+        """The learning rate after so many steps."""
+        left = max(1 - self.decay * step / (self.steps - self.hold), 0.03 * bool(self.hold))
+        return self.learning_rate * left * min(1, (step + 1) / (self.warmup + 1))
 
 
 @dataclass
@@ -89,9 +98,7 @@ class Member:
         """Take a step along the gradients at hand, and say whether a check is due."""
         if self.recipe.clip is not None:
             nn.utils.clip_grad_norm_(self.parameters, self.recipe.clip, foreach=True)
-        left = 1 - self.recipe.decay * self.progress.step / self.recipe.steps
-        warm = min(1, (self.progress.step + 1) / (self.recipe.warmup + 1))
-        self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * left * warm
+        self.optimizer.param_groups[0]["lr"] = self.recipe.rate(self.progress.step)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self._recent.append(terms)

@@ -82,3 +82,11 @@ def test_a_dead_or_negative_gauge_is_named(river):
         broken["discharge"][:, 1] = value
         with pytest.raises(HydrolibError, match=f"empty or constant in training: {name}"):
             Problem(broken).windows(range(40, 50))
+
+
+def test_one_scale_keeps_the_gauges_sizes_apart(river):
+    own, shared = (
+        Problem(river, log=False, one_scale=flag).training.scaler for flag in (False, True)
+    )
+    assert shared.mean == pytest.approx(own.mean)
+    assert shared.std == pytest.approx([np.sqrt(np.mean(own.std**2))] * 6)

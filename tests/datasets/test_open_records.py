@@ -1,8 +1,11 @@
+import importlib
+
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
-from hydrolib import metrics, models
+from hydrolib import datasets, metrics, models
 from hydrolib.data.model import edges_of
 from hydrolib.data.preparation import screened
 from hydrolib.data.problem import Problem
@@ -114,3 +117,13 @@ def test_rhine_has_its_known_figures(open_data):
     for name, values, mean in (("water_level", 1_173_063, 2.853), ("discharge", 742_867, 1065.574)):
         assert (river[name].shape, river[name].count()) == ((98_304, 12), values)
         assert river[name].mean() == pytest.approx(mean, abs=5e-4)
+
+
+def test_an_edited_station_table_is_not_served_from_the_cache(open_data, tmp_path, monkeypatch):
+    loader, built = importlib.import_module("hydrolib.datasets.niger"), []
+    monkeypatch.setattr(loader, "build", lambda files: built.append(1) or xr.Dataset())
+    monkeypatch.setattr(datasets, "TABLES", tmp_path)
+    for table in ("first", "first", "edited"):
+        (tmp_path / "niger_stations.csv").write_text(table)
+        open_data("niger")
+    assert len(built) == 2

@@ -78,8 +78,8 @@ def test_a_member_of_a_stack_matches_the_same_model_alone(problem, task, kind, m
         return [Member(built(problem, kind, n, **variants[n]), recipes[n], n) for n in range(3)]
 
     stacked, alone, widths = members(), members(), []
-    real = fit_module._loss_terms
-    monkeypatch.setattr(fit_module, "_loss_terms", lambda m, t: widths.append(len(m)) or real(m, t))
+    real = fit_module._pass_stack
+    monkeypatch.setattr(fit_module, "_pass_stack", lambda m, t: widths.append(len(m)) or real(m, t))
     fit(stacked, task)
     assert widths[:5] == [3] * 5
     for together, single in zip(stacked, alone, strict=True):
@@ -163,3 +163,13 @@ def test_cuda_agrees_with_the_cpu(problem):
         fit(members, ForecastTask(problem, device))
         trained.append(members[1].model.cpu())
     assert_same(*trained, atol=1e-3)
+
+
+def test_the_rate_warms_up_and_then_decays():
+    member, rates = Member(torch.nn.Linear(1, 1), Recipe(8, 1, 1.0, decay=True, warmup=3)), []
+    for _ in range(8):
+        member.update({})
+        rates.append(member.optimizer.param_groups[0]["lr"])
+    assert rates == pytest.approx([1 / 4, 7 / 16, 9 / 16, 5 / 8, 4 / 8, 3 / 8, 2 / 8, 1 / 8])
+    held = Recipe(10, learning_rate=1.0, decay=True, hold=6)
+    assert [*map(held.rate, range(10))] == pytest.approx([1, 0.75, 0.5, 0.25, *[0.03] * 6])

@@ -1,6 +1,7 @@
 """The experiments behind the paper's tables and figures, and the controls that it lacks."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import xarray as xr
 
 from hydrolib.data.graphs import derangement
 from hydrolib.studies.prsobg import rows
-from hydrolib.studies.prsobg.protocols import Fits, Protocols, Runs, trained_for
+from hydrolib.studies.prsobg.protocols import Fits, Protocols, Runs, trained_for, with_steps
 from hydrolib.studies.prsobg.rows import BACKBONE, FULL
 from hydrolib.studies.prsobg.settings import BAY, DAILY, HORIZONS, RIVER, TREE
 from hydrolib.studies.prsobg.summary import standardised, summarise, validation_rmse
@@ -41,8 +42,9 @@ def sensitivity(protocols: Protocols) -> Part:
         width = times * protocols.settings.hidden
         runs[name] = protocols.seeded(RIVER, FULL, proxy_width=width, proxy_depth=depth)
     runs[BACKBONE] = protocols.seeded(RIVER, BACKBONE)
-    short = {name: [trained_for(HORIZONS[0], run) for run in some] for name, some in runs.items()}
-    return {"sensitivity": summarise(protocols.store.named_fits(short), HORIZONS[0])}
+    shrunk = partial(with_steps, protocols.budget(RIVER), protocols.settings.sensitivity_steps)
+    short = {k: [shrunk(trained_for(HORIZONS[0], run)) for run in v] for k, v in runs.items()}
+    return {f"sensitivity_{HORIZONS[0]}": summarise(protocols.store.named_fits(short), HORIZONS[0])}
 
 
 def controls(protocols: Protocols) -> Part:
@@ -63,14 +65,8 @@ def controls(protocols: Protocols) -> Part:
 def longer(protocols: Protocols) -> Part:
     """The backbone and the full model with several times the steps."""
     budget = protocols.budget(RIVER)
-    more = replace(budget, steps=protocols.settings.longer * budget.steps)
-    runs = {
-        name: [
-            replace(run, recipe=more.recipe(protocols.rates()[name]))
-            for run in protocols.seeded(RIVER, name)
-        ]
-        for name in PAIR
-    }
+    stretched = partial(with_steps, budget, protocols.settings.longer * budget.steps)
+    runs = {name: [*map(stretched, protocols.seeded(RIVER, name))] for name in PAIR}
     leaky = _leaky({BACKBONE: runs[BACKBONE]})
     return protocols.summaries("longer", runs) | protocols.summaries("longer_split", leaky)
 

@@ -56,7 +56,9 @@ def chain(protocols: Protocols) -> Part:
     sums = pair_sums(obs=obs, sim=sim, dim="lead", offset=xr.DataArray(0.0)).drop_vars("offset")
     sums = sums.coarsen(time=-(-len(obs) // BLOCKS), boundary="pad").reduce(np.nansum)
     return {
-        "probe": sums.rename(time="block").assign(shown=sim[:, :SHOWN, 0].astype("float32")),
+        "probe": sums.rename(time="block")
+        .assign(shown=sim[:, :SHOWN, 0].astype("float32"))
+        .assign_attrs(first=problem.split.test.start),
         CHAIN: histories([*fits[VIRTUAL], *fits[GHOST]]).assign_coords(
             name=("run", [name for name, seeds in fits.items() for _ in seeds])
         ),

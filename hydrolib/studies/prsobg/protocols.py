@@ -120,6 +120,12 @@ class Protocols:
         return {name: recipe.learning_rate for name, recipe in chosen.items() if recipe}
 
 
+def with_steps(budget: Budget, steps: int, run: RolloutRun) -> RolloutRun:
+    """The run with its schedule stretched or shrunk."""
+    assert run.recipe
+    return replace(run, recipe=replace(budget, steps=steps).recipe(run.recipe.learning_rate))
+
+
 def trained_for(horizon: int, run: RolloutRun) -> RolloutRun:
     """A network that rolls out only so far. A ridge fits each lead by itself anyway."""
     return replace(run, settings={**run.settings, "leads": horizon}) if run.recipe else run

@@ -35,11 +35,10 @@ class Budget:
     teacher_forcing: float = 0.0
 
     def recipe(self, learning_rate: float) -> Recipe:
-        """The rate rises, then falls to zero. The best of twenty checks is kept."""
+        """The rate rises, falls, and is low for the last fifth. The best of 20 checks is kept."""
         every = max(1, self.steps // 20)
-        return Recipe(
-            self.steps, self.batch_size, learning_rate, 0, 1.0, every, 40, decay=True, warmup=every
-        )
+        schedule = {"warmup": every, "hold": self.steps // 5}
+        return Recipe(self.steps, self.batch_size, learning_rate, 0, 1, every, 40, True, **schedule)
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,7 @@ class Settings:
     coupling: float = 0.1
     other_couplings: tuple[float, ...] = (0.01, 1.0)
     alphas: tuple[float, ...] = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
+    sensitivity_steps: int = 38_200  # on the river
     longer: int = 3  # times the steps, in the control on the budget
     tree_size: tuple[int, int] = (358, 209)  # gauges and headwaters
     tree_days: int = 730
@@ -81,6 +81,7 @@ PROFILES = {
         learning_rates=(1e-2,),
         other_couplings=(1.0,),
         alphas=(0.1, 10),
+        sensitivity_steps=2,
         longer=2,
         tree_size=(14, 8),
         tree_days=60,
@@ -91,13 +92,14 @@ PROFILES = {
     ),
     "cpu": Settings(
         hidden=32,
-        river=Budget(1500, 16, (0, 1, 2), Sampling(256, 2048)),
-        daily=Budget(1000, 8, (0, 1, 2), Sampling(128, 1024)),
-        tree=Budget(800, 2, (0,), Sampling(32, 256), 3e-3),
+        river=Budget(1400, 16, (0, 1, 2), Sampling(256, 2048)),
+        daily=Budget(800, 8, (0, 1, 2), Sampling(128, 1024)),
+        tree=Budget(500, 2, (0,), Sampling(32, 256), 3e-3),
         bay=Budget(800, 2, (0,), Sampling(32, 128), 2e-3, 0.2),
         chain=Budget(1000, 16, (0, 1, 2), Sampling(128, 1024)),
         train_once=True,
         learning_rates=(6e-3, 2e-2),
+        sensitivity_steps=800,
         bay_nodes=200,
         bay_days=60,
     ),
@@ -108,16 +110,21 @@ PROFILES = {
 def basins(data: str, settings: Settings) -> Basins:
     """An hourly river, a daily one, and three simulations: a tree, a bay and a chain."""
     if data == "open":
-        river, daily, mesh = map(datasets.load, ("rhine", "danube", "chesapeake"))
-        river = _hourly(river)
+        river, daily = _hourly(datasets.load("rhine")), datasets.load("danube")
     else:
         river = _tree(8, 3, 90, 1).assign_attrs(name="sim-hourly")
         daily = simulate_river(random_network(6), 2000, noise=0.05).assign_attrs(name="sim-daily")
-        mesh = rectangular_bay(20, 6)
     tree = _tree(*settings.tree_size, settings.tree_days, 0).assign_attrs(name="sim-tree")
-    bay = simulate_bay(mesh, settings.bay_days, settings.bay_nodes).assign_attrs(name="sim-bay")
+    bay = simulate_bay(whole_mesh(data), settings.bay_days, settings.bay_nodes).assign_attrs(
+        name="sim-bay"
+    )
     chain = simulate_chain(settings.chain_steps).assign_attrs(name="sim-chain")
     return {basin.attrs["name"]: basin for basin in (river, daily, tree, bay, chain)}
+
+
+def whole_mesh(data: str) -> xr.Dataset:
+    """The mesh on which the bay is solved."""
+    return datasets.load("chesapeake") if data == "open" else rectangular_bay(20, 6)
 
 
 def _hourly(river: xr.Dataset) -> xr.Dataset:
