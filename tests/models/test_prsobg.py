@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.optimize
@@ -110,10 +112,15 @@ def test_gradients_agree_with_finite_differences(storage, domain):
 @pytest.mark.parametrize("limit", [{"RECOMPUTE_ABOVE": 0}, {"STATE_SIZE": {"cpu": 1, "cuda": 1}}])
 def test_saving_memory_changes_no_gradient(monkeypatch, limit):
     model, given = make(MESH, "learnable", "convexified"), inputs(MESH)
-    plain = torch.autograd.grad(model(*given).square().sum(), list(model.parameters()))
-    monkeypatch.setattr(rollout, *limit.popitem())
-    saving = torch.autograd.grad(model(*given).square().sum(), list(model.parameters()))
-    torch.testing.assert_close(saving, plain)
+
+    def gradients():
+        model.zero_grad()
+        model(*given).square().sum().backward()
+        return [parameter.grad for parameter in model.parameters()]
+
+    plain = gradients()
+    monkeypatch.setattr(rollout, *next(iter(limit.items())))
+    torch.testing.assert_close(gradients(), plain)
 
 
 def test_with_every_part_off_it_is_the_backbone():
@@ -259,6 +266,8 @@ def test_what_is_kept_for_the_gradient_is_linear_in_nodes():
         (lambda: make(MESH, "upstream", None), "choose from implicit, mirror, learnable"),
         (lambda: make(RIVER, None, "implicit"), "choose from explicit, convexified"),
         (lambda: make(MESH, None, None)(inputs(MESH)[0]), "needs `clock`"),
+        (lambda: make(replace(MESH, boundary=np.zeros(0, int)), "default", None), "open boundary"),
+        (lambda: models.PhysicsCorrect(RIVER, 4, 3)(*inputs(RIVER)), "no equation"),
         (lambda: models.STGNN(RIVER, 4, 3, coupling=0), "coupling must be positive"),
     ],
 )

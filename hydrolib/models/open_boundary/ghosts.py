@@ -111,6 +111,8 @@ class Ghosts(nn.Module):
             raise HydrolibError(
                 f"There is no ghost {kind!r} here; choose from {', '.join(allowed)}."
             )
+        if not len(domain.boundary):
+            raise HydrolibError("Ghosts need an open boundary, and this graph has none.")
         layout = LAYOUTS[kind](domain)
         self.kind, self.real, self.domain = kind, domain.nodes, layout.domain
         self.receive = kind in ("mirror", "learnable")

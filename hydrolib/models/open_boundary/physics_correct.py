@@ -12,6 +12,7 @@ from torch import Tensor
 
 from hydrolib.data.graphs import Edges
 from hydrolib.data.problem import TrainingSet
+from hydrolib.errors import HydrolibError
 from hydrolib.models.open_boundary.stgnn import STGNN
 
 
@@ -60,6 +61,8 @@ class PhysicsCorrect(STGNN):
         return self.jacobian @ level - last - self.inertia * (last - before) - self.drift
 
     def correction(self, state: Tensor) -> Callable[[int, Tensor, Tensor, list[Tensor]], Tensor]:
+        if not hasattr(self, "jacobian"):
+            raise HydrolibError("PhysicsCorrect has no equation: use `build` or `fit_equation`.")
         if self.training or not len(self.interior):
             return super().correction(state)
 

@@ -1,7 +1,7 @@
 """What every autoregressive model shares: reading the window, then feeding its forecast back."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -74,6 +74,8 @@ class Rollout(Forecaster):
     ) -> Self:
         """`edges` default to the data set's links, and `leads` to the problem's horizon."""
         _, lookback, horizon = train.shape
+        if leads is not None and not 0 < leads <= horizon:
+            raise HydrolibError(f"The leads must be from 1 to the horizon, {horizon}, not {leads}.")
         domain = Domain.of(train.series, train.links, edges)
         return cls(domain, lookback, leads or horizon, **settings)
 
@@ -113,25 +115,32 @@ class Rollout(Forecaster):
         """The forecast, and the state at the issue time. What is `given`, not NaN, is fed back."""
         if self.domain.is_mesh and clock is None:
             raise HydrolibError("A model on a mesh needs `clock`, the time of day at each step.")
-        encode, update, refine = self.encoder(), self.recurrence(), self.refinement()
         batch, past = len(history), history.permute(2, 1, 0)
+        state = history.new_zeros(self.nodes * batch, self.hidden)
+        recompute = torch.is_grad_enabled() and state.numel() > RECOMPUTE_ABOVE
+        # A step that is computed again has a graph of its own, so it cannot share derived weights.
+        encoder, recurrence, refinement = (
+            part if recompute else cache(part)
+            for part in (self.encoder, self.recurrence, self.refinement)
+        )
 
         def absorb(levels: Tensor, first: int, state: Tensor) -> Tensor:
-            features = encode(self.embed(self._inputs(levels, clock, first)))
+            features = encoder()(self.embed(self._inputs(levels, clock, first)))
             by_step = features.view(self.nodes, -1, batch, self.hidden).transpose(0, 1)
             for one in by_step.flatten(1, 2).unbind() if len(by_step) > 1 else [features]:
-                state = update(one, state)
+                state = recurrence()(one, state)
             return state
 
         def advance(level: Tensor, step: int, previous: Tensor) -> tuple[Tensor, Tensor]:
-            state = refine(absorb(level[:, None], step, previous), previous)
+            state = refinement()(absorb(level[:, None], step, previous), previous)
             read = self.head(state).view_as(level)
             return state, level + read if self.skip else read
 
-        state = history.new_zeros(self.nodes * batch, self.hidden)
-        if torch.is_grad_enabled() and state.numel() > RECOMPUTE_ABOVE:
-            absorbing: Any = partial(checkpoint, absorb, use_reentrant=False)
-            advancing: Any = partial(checkpoint, advance, use_reentrant=False)
+        if recompute:
+            # The other kind keeps small objects among the freed states, which fragments the heap.
+            absorbing: Any = partial(checkpoint, absorb, use_reentrant=True)
+            advancing: Any = partial(checkpoint, advance, use_reentrant=True)
+            state.requires_grad_()
         else:
             absorbing, advancing = absorb, advance
         # A step's features need no earlier step, so those of a small graph are computed together.
