@@ -119,10 +119,8 @@ class Rollout(Forecaster):
         state = history.new_zeros(self.nodes * batch, self.hidden)
         recompute = torch.is_grad_enabled() and state.numel() > RECOMPUTE_ABOVE
         # A step that is computed again has a graph of its own, so it cannot share derived weights.
-        encoder, recurrence, refinement = (
-            part if recompute else cache(part)
-            for part in (self.encoder, self.recurrence, self.refinement)
-        )
+        parts: list[Callable[[], Any]] = [self.encoder, self.recurrence, self.refinement]
+        encoder, recurrence, refinement = parts if recompute else map(cache, parts)
 
         def absorb(levels: Tensor, first: int, state: Tensor) -> Tensor:
             features = encoder()(self.embed(self._inputs(levels, clock, first)))
