@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.case import Case
+from benchmarks.reading import reading
 from benchmarks.scoring import bootstrap, scoring
 from benchmarks.training import dynastg, prsobg, rgrn, stack, tgcn
 from hydrolib.training.provenance import provenance
@@ -37,6 +38,8 @@ def cases() -> Iterator[Case]:
     yield prsobg(nodes=358, sources=209, batch=32, hidden=128)
     yield prsobg(nodes=31, sources=6, batch=32, hidden=32)
     yield prsobg(nodes=2000, sources=1000, batch=4, hidden=64)
+    yield reading(gauges=30, years=30, step="D")
+    yield reading(gauges=358, years=18, step="h")
 
 
 def main() -> None:

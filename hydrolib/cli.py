@@ -68,6 +68,39 @@ def book(out: Out = Path("_build")) -> None:
     typer.echo(site.render(site.stage(out)))
 
 
+@app.command()
+def inspect(
+    flows: Annotated[Path, typer.Argument(help="A file of gauge records, or a folder of them.")],
+    network: Annotated[Path | None, typer.Option(help="A table with id and downstream.")] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print the values as a wide table.")] = False,
+    variable: Annotated[str | None, typer.Option(help="The column or variable to read.")] = None,
+    units: Annotated[
+        str | None, typer.Option(help="Of series that state none, such as cfs.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="Of times that have none, such as Europe/Berlin.")
+    ] = None,
+    step: Annotated[
+        str | None, typer.Option(help="Average over this step, such as 1h or 1d.")
+    ] = None,
+    missing: Annotated[
+        list[float] | None, typer.Option(help="A further value that marks a gap.")
+    ] = None,
+) -> None:
+    """Say what is read from your own records."""
+    from hydrolib.data.reading import description
+
+    options = {"variable": variable, "units": units, "day_first": day_first, "decimal": decimal}
+    when = {"timezone": timezone, "step": step}
+    typer.echo(
+        description.inspect(flows, network, csv=csv, missing=missing or (), **options, **when)
+    )
+
+
 @data_app.command("list")
 def list_data() -> None:
     """Show each source with its size and terms."""

@@ -42,6 +42,7 @@ def test_data_list_gives_sizes_and_terms():
         (["data", "fetch", "nile"], "no data set 'nile'"),
         (["data", "fetch", "danube"], "Could not get danube/danube.rda"),
         (["reproduce", "pi-dlgnr"], "no chapter 'pi-dlgnr'; choose from pi_dlgnr"),
+        (["inspect", "absent.csv"], "no file or folder absent.csv"),
     ],
 )
 def test_an_error_is_one_line_and_a_failing_exit(tmp_path, arguments, message):
@@ -49,3 +50,13 @@ def test_an_error_is_one_line_and_a_failing_exit(tmp_path, arguments, message):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert message in line
+
+
+def test_inspect_passes_its_options_on(tmp_path):
+    (path := tmp_path / "flows.csv").write_text(
+        "date,0042\n01/02/2024,1500\n01/03/2024,7\n01/04/2024,2\n"
+    )
+    options = "--csv", "--month-first", "--units", "l/s", "--missing", "7"
+    done = hydrolib("inspect", str(path), *options)
+    assert done.stdout == "time,0042\n2024-01-02,1.5\n2024-01-03,\n2024-01-04,0.002\n"
+    assert "torch" not in imported("inspect", str(path), *options)

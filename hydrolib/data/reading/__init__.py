@@ -1,0 +1,1 @@
+"""From the files that hydrologists have to the data model."""

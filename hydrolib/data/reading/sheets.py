@@ -1,0 +1,139 @@
+"""Text, spreadsheet and Parquet files as grids of text, indexed by row number."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import python_calamine
+
+from hydrolib.errors import HydrolibError
+
+TEXT, WORKBOOKS = (
+    (".csv", ".tsv", ".txt", ".rdb", ".dat", ".tab"),
+    (".xlsx", ".xlsm", ".xls", ".ods"),
+)
+PARQUET, NETCDF = (".parquet", ".pq"), (".nc", ".nc4", ".cdf")
+MOST_BYTES, MOST_WORKBOOK_BYTES = 2_000_000_000, 200_000_000
+SAMPLE = 500  # rows from which a file's layout is worked out
+SEPARATORS = "\t;|,"  # a comma last, since it also stands in numbers
+STRINGS = pd.StringDtype("pyarrow")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` has no empty row and no comment. `name` is what a lone gauge in it is called."""
+
+    source: str
+    name: str
+    cells: pd.DataFrame
+    separator: str = ""
+
+    def fault(self, row: object, problem: str) -> HydrolibError:
+        """An error about one row."""
+        return HydrolibError(f"{self.source}, row {row}: {problem}")
+
+
+def sheets(path: Path) -> Iterator[Sheet]:
+    """The file's one table, or each sheet of a workbook."""
+    suffix = path.suffix.lower()
+    if path.stat().st_size > (most := MOST_WORKBOOK_BYTES if suffix in WORKBOOKS else MOST_BYTES):
+        raise HydrolibError(f"{path} is over {most / 1e6:.0f} MB: split it into a folder of files.")
+    try:
+        if suffix in WORKBOOKS:
+            yield from _workbook(path)
+        else:
+            yield _parquet(path) if suffix in PARQUET else _text(path)
+    except (pa.ArrowException, python_calamine.CalamineError, csv.Error) as error:
+        raise HydrolibError(f"{path} could not be read: {str(error).splitlines()[0]}") from None
+
+
+def _text(path: Path) -> Sheet:
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None:
+        raise HydrolibError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
+    content = decoded.output()
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")
+    sample = list(islice((line for line in lines if line.strip() and line[0] != "#"), SAMPLE))
+    later = sample[len(sample) // 2 :]  # past any title
+    found = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
+    separator = found[0] if found else ","
+    width = int(np.median([len(row) for row in csv.reader(later, delimiter=separator)] or 1))
+
+    # Titles and short rows have another width, so they are split one by one.
+    uneven: dict[int, list[str]] = {}
+
+    def keep(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = next(csv.reader([row.text], delimiter=separator), [])
+        return "skip"
+
+    names = [str(number) for number in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=1 << 24),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=keep,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    rows = np.delete(np.arange(1, len(table) + len(uneven) + 1), np.array(list(uneven), int) - 1)
+    cells = _frame(table).set_axis(rows)
+    if uneven := {n: row for n, row in uneven.items() if row}:
+        others = pd.DataFrame(
+            zip_longest(*uneven.values()), columns=list(uneven), dtype=object
+        ).T.astype(STRINGS)
+        cells = pd.concat([cells, others]).sort_index()
+    return Sheet(str(path), path.stem, _tidy(cells), separator)
+
+
+def _workbook(path: Path) -> Iterator[Sheet]:
+    grids = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    grids = {name: grid for name, grid in grids.items() if not grid.empty}
+    for name, grid in grids.items():
+        cells = _tidy(grid.map(str).astype(STRINGS).set_axis(grid.index + 1))
+        alone = len(grids) == 1
+        yield Sheet(
+            str(path) if alone else f"{path}, sheet {name}", path.stem if alone else name, cells
+        )
+
+
+def _parquet(path: Path) -> Sheet:
+    frame = pd.read_parquet(path)
+    frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    columns = [
+        pa.chunked_array([[name], *column.cast(pa.string()).chunks])
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return Sheet(str(path), path.stem, _tidy(_frame(pa.table(columns, table.column_names))))
+
+
+def _frame(table: pa.Table) -> pd.DataFrame:
+    return table.to_pandas(types_mapper=lambda _: STRINGS).set_axis(
+        range(table.num_columns), axis=1
+    )
+
+
+def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    filled = np.zeros(len(cells), bool)
+    for name in list(cells):
+        cells[name] = cells[name].fillna("").str.strip()
+        if (here := (cells[name] != "").to_numpy(bool)).any():
+            filled |= here
+        else:
+            del cells[name]
+    if filled.any():  # a gauge may be called #1, so a comment has a space
+        filled &= ~cells.iloc[:, 0].str.match(r"#+\s").to_numpy(bool)
+        lone = cells[cells.iloc[:, 0] == "#"]
+        filled &= ~cells.index.isin(lone.index[(lone.iloc[:, 1:] == "").all(axis=1)])
+    return cells if filled.all() else cells[filled]
