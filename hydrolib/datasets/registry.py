@@ -62,7 +62,7 @@ SOURCES = {
     ),
     "chesapeake": Source(
         "Chesapeake Bay mesh, without series",
-        "the Chesapeake Bay example of schism-toolbox (W. Wu); tidal constants by NOAA CO-OPS",
+        "the Chesapeake Bay example of schism-toolbox; tidal constants by NOAA CO-OPS",
         "the mesh is from an Apache-2.0 repository; the constants are public domain",
     ),
 }

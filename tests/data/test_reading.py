@@ -69,6 +69,16 @@ SAVED = {
     "footer": CLEAN + "Total,1245.25,2126.5\nSource: the agency\n",
     "a row without units": CLEAN.replace("\n", "\nyyyy-mm-dd,-,-\n", 1),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
+    "rows about the gauges": CLEAN.replace("\n", "\nlat,50.7,50.9\narea,140901,144232\n", 1),
+    "pivoted": LONG.pivot(index="date", columns="site").to_csv(),
+    "helper columns": FLOWS.assign(year=2024, month=1, day=DAYS.day, doy=1)
+    .reset_index()
+    .set_axis([2, 5, 6, 9, 11, 12])
+    .to_csv(),
+    "read by hand": FLOWS.set_axis(
+        DAYS + pd.to_timedelta([450, 490, 475, 510, 455, 480], "min")
+    ).to_csv(),
+    "thousands first": FLOWS.iloc[[4, 0, 1, 2, 3, 5]].to_csv().replace("1234.5", '"1,234.5"'),
     "unsorted": FLOWS.iloc[[3, 0, 5, 1, 4, 2]].to_csv(),
     "equal duplicates": CLEAN + CLEAN + "2024-01-10,,\n",
     "date last": FLOWS.reset_index().iloc[:, ::-1].to_csv(index=False),
@@ -150,7 +160,7 @@ def test_a_file_or_a_sheet_for_each_gauge(tmp_path):
     assert_flows(data.read(tmp_path / "flows.xlsx"))
     assert_flows(river := data.read(folder, folder / "links.csv"))
     assert edges_of(river) == ((0, 1),)
-    assert (data.read(folder, variable="Stage")["discharge"].max("time") == 1).all()
+    assert (data.read(folder, variable="Stage")["water_level"].max("time") == 1).all()
 
 
 def test_netcdf_keeps_our_links_and_takes_other_layouts(tmp_path, river):
@@ -177,6 +187,8 @@ def test_netcdf_keeps_our_links_and_takes_other_layouts(tmp_path, river):
         (FLOWS.add_suffix("_cfs").to_csv(), {}),
         (CLEAN.replace("\n", "\n,cfs,ft^3/s\n", 1), {}),
         (LONG.assign(unit="ft3/s").to_csv(index=False), {}),
+        (FLOWS.add_suffix("..cfs.").to_csv(), {}),
+        (FLOWS.assign(unit="cfs").to_csv(), {"units": "m3/s"}),
         (CLEAN, {"units": "CFS"}),
     ],
 )
@@ -271,8 +283,49 @@ def test_a_regular_series_is_left_as_it_is(values, step):
     values = np.array([1, 1, *values, 1, 1], float)
     known = np.flatnonzero(~np.isnan(values))
     options = Options(step=f"{step}s")
-    table = regular.on_one_step({"a": (known * step, values[known])}, options)
+    table = regular.on_one_step({"a": (known * step, values[known])}, known * step, options)
     np.testing.assert_array_equal(table["a"], values)
+
+
+def test_a_drifting_clock_and_unequal_steps_lose_no_value(read):
+    hours = pd.date_range(DAYS[0], periods=50, freq="h", name="time")
+    exact = pd.DataFrame({"a": np.arange(50.0)}, hours)
+    drift = pd.to_timedelta(np.random.default_rng(0).integers(-2, 3, 50), "s")
+    assert_flows(read(exact.set_axis(hours + drift).to_csv()), exact)
+    steps = {
+        f"{n}": pd.Series(1.0, pd.date_range(DAYS[0], periods=180 // n, freq=f"{n}min"))
+        for n in (10, 15)
+    }
+    assert read(pd.DataFrame(steps).to_csv())["discharge"].values.tolist() == [[1, 1]] * 6
+
+
+def test_a_time_zone_never_moves_a_daily_value_off_its_day(read):
+    assert_flows(read(CLEAN, timezone="Europe/Berlin"))
+    in_utc = FLOWS.tz_localize("Australia/Sydney").tz_convert("UTC").to_csv()
+    assert_flows(read(in_utc, timezone="Australia/Sydney"))
+    hourly = "".join(f"2024-01-10 {hour:02}:00,fine,1\n" for hour in range(24))
+    mixed = read(LONG.to_csv(index=False) + hourly, timezone="Europe/Berlin", step="1d")
+    assert_flows(mixed.drop_sel(node="fine").sel(time=DAYS.values))
+
+
+def test_typed_cells_keep_their_meaning(tmp_path):
+    hourly = HOURLY.tz_localize(None) + 1.234
+    apart = {"Date": hourly.index.normalize(), "Time": hourly.index.time, "a": hourly["a"].values}
+    pd.DataFrame(apart).to_excel(tmp_path / "flows.xlsx", index=False)
+    assert_flows(data.read(tmp_path / "flows.xlsx"), hourly)
+    with pytest.raises(HydrolibError, match="not a number with the decimal mark ','"):
+        data.read(tmp_path / "flows.xlsx", decimal=",")
+    FLOWS.to_period("D").to_parquet(tmp_path / "flows.parquet")
+    assert_flows(data.read(tmp_path / "flows.parquet", decimal=","))
+
+
+def test_a_gauges_years_are_joined_and_stage_is_not_mixed_with_flow(tmp_path):
+    (tmp_path / "Bonn_2023.csv").write_text("date,Q\n2023-12-30,1\n2023-12-31,2\n")
+    (tmp_path / "Bonn_2024.csv").write_text("date,Q\n2024-01-01,3\n")
+    assert data.read(tmp_path)["discharge"].sel(node="Bonn").values.tolist() == [1, 2, 3]
+    (tmp_path / "Koeln.csv").write_text("date,stage\n2024-01-01,3\n")
+    with pytest.raises(HydrolibError, match="cannot be made the same"):
+        data.read(tmp_path)
 
 
 EARLY = FLOWS.set_axis(pd.date_range("2024-02-01", periods=6, name="date"))
@@ -323,6 +376,20 @@ def test_options_settle_what_is_ambiguous(read):
             "longest step is a week",
         ),
         ("date,a\n2024-01-01,1\n", "No gauge has values at two times"),
+        (CLEAN.replace("9.5", '"ice'), "row 5: a quotation mark is not closed"),
+        (CLEAN.replace("2024-01-13", "13/01/2024"), "row 5: '13/01/2024' is spelt unlike other"),
+        (
+            EARLY.set_axis(EARLY.index + pd.Timedelta(days=3)).to_csv(date_format="%y/%m/%d"),
+            "four digits",
+        ),
+        ("date\tflow\tstage\n1\t2024-01-13\t100\t1.5\n2\t2024-01-14\t90\t1.4\n", "row.names"),
+        ("date\ta\n2024-01-01\t1.234\n2024-01-02\t987\n", "could be decimal"),
+        (
+            "date,a,date,b\n2024-01-01,1,2024-02-01,2\n2024-01-02,1,2024-02-02,2\n",
+            "row 2: two columns",
+        ),
+        (LONG.assign(parameter=[1, 2] * 6).to_csv(), "mixes 1, 2: choose with --variable"),
+        ("date,a\n13 marraskuu 2024,1\n", "not a possible date"),
         ("date,a\n", "no table with a column of dates"),
         ("a,b\n1,2\n3,4\n", "no table with a column of dates"),
         ("", "Empty CSV file"),

@@ -70,7 +70,9 @@ def test_the_state_space_model_is_the_exact_solution_for_a_held_input(short):
     update, state = model.recurrence(), torch.zeros(6, 12)
     for _ in range(5):
         state = update(x, state)
-    torch.testing.assert_close(state, x * (1 - (-5 * model.log_rates.exp()).exp()))
+    torch.testing.assert_close(
+        state, x * (1 - (-5 * model.log_rates.exp() * model.timescale(x).sigmoid()).exp())
+    )
 
 
 def test_the_pivotal_node_is_the_best_connected(short):

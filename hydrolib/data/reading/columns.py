@@ -8,98 +8,122 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hydrolib.data.reading import numbers, times
+from hydrolib.data.reading import names, numbers, times, units
 from hydrolib.data.reading.common import MOST_GAUGES, Options, Readings, key, some
-from hydrolib.data.reading.layout import Table, table_of
+from hydrolib.data.reading.layout import NUMBER, Table, table_of
 from hydrolib.data.reading.sheets import Sheet
 from hydrolib.errors import HydrolibError
 
-_PLACE = "(site|station|gauge|gage|node|pegel|location|monitoringlocation)"
-#: Headings, as `key` gives them. Of several, the earlier pattern wins.
-GAUGE = (f"{_PLACE}(id|no|nr|number|code)|id", _PLACE, f"{_PLACE}?name")
-VALUE = (
-    "(mean|daily|observed|river)*(discharge|flow|streamflow|q|qobs|abfluss|durchfluss|d[eé]bit|caudal)",
-    "stage|level|waterlevel|gageheight|gaugeheight|wasserstand",
-    "value|wert",
-)
-REMARK = (
-    r"(?i)(.*[\W_])?(flags?|quality|qualifiers?|qc|cd|comments?|remarks?|notes?|status)|index|row"
-)
 USGS_UNITS = {"00060": "ft3/s", "00065": "ft"}
 
 
 def readings(sheet: Sheet, options: Options, gaps: Counter[str]) -> list[Readings]:
-    """Empty if the sheet has no dated rows."""
+    """Empty if the sheet has no dated rows. A gauge that the sheet does not name has no name."""
+    if sheet.cells.empty or key(sheet.cells.iat[0, 0]) != "agencycd":
+        table = table_of(sheet, options)
+        return list(_gauges(table, sheet, options, gaps)) if table else []
+    # A USGS RDB file has a header and a row of formats for each site.
     found: list[Readings] = []
-    for block in _blocks(sheet):
-        if table := table_of(block, options):
-            found += _gauges(table, block, options, gaps)
+    cells = sheet.cells[~sheet.cells.iloc[:, 0].str.fullmatch(r"\d+[sS]")]
+    for _, block in cells.groupby((cells.iloc[:, 0] == cells.iat[0, 0]).to_numpy(bool).cumsum()):
+        if table := table_of(replace(sheet, cells=block), options):
+            codes = {
+                code
+                for text in table.headings.values()
+                for code in re.findall(r"^\d+_(\d{5})", text)
+            }
+            if options.variable or codes & set(USGS_UNITS) or table.headed(*names.VALUE):
+                found += _gauges(table, sheet, options, gaps)
+            else:
+                site = table.cells[table.headed(*names.GAUGE)[0]].iloc[0]
+                options.notes.append(
+                    f"Site {site} has neither discharge nor stage, and was skipped."
+                )
     return found
 
 
-def _blocks(sheet: Sheet) -> Iterator[Sheet]:
-    """A USGS RDB file has a header and a row of formats for each site."""
-    cells = sheet.cells
-    if cells.empty or key(cells.iat[0, 0]) != "agencycd":
-        yield sheet
-        return
-    cells = cells[~cells.iloc[:, 0].str.fullmatch(r"\d+[sS]")]
-    for _, block in cells.groupby((cells.iloc[:, 0] == cells.iat[0, 0]).to_numpy(bool).cumsum()):
-        yield replace(sheet, cells=block)
-
-
 def _gauges(table: Table, sheet: Sheet, options: Options, gaps: Counter[str]) -> Iterator[Readings]:
-    naming = next(iter(_headed(table, *GAUGE)), None)
-    chosen, units, name = _value_column(table, sheet, options), dict(table.units), sheet.name
-    if chosen is not None and (code := _usgs_code(table.headings[chosen])):
-        units[chosen] = USGS_UNITS.get(code)
-    elif (
-        chosen is not None and key(table.headings[chosen]) == "qobs" and _headed(table, "ckhs")
-    ):  # LamaH
-        units[chosen], name = "m3/s", re.sub("(?i)^ID_", "", name)
-        options = replace(options, decimal=options.decimal or _lamah_mark(table.cells[chosen]))
+    table, options = _one_parameter(_without_counters(table, sheet), sheet, options)
+    naming, chosen = table.headed(*names.GAUGE)[:1], _value_column(table, sheet, options)
     columns = [chosen] if chosen is not None else _series(table, sheet, options, naming)
-    if naming is not None and len(columns) > 1:
-        listed = some([table.headings[column] for column in columns])
-        raise HydrolibError(
-            f"{sheet.source} has several series ({listed}): choose with --variable."
-        )
+    if naming and len(columns) > 1:
+        raise _several(table, sheet, columns)
+    heading, unit = table.headings[columns[0]], table.units[columns[0]]
+    if code := _usgs_code(heading):
+        unit = USGS_UNITS.get(code)
+    elif key(heading) == "qobs" and table.headed("ckhs"):  # LamaH
+        mark = "," if table.cells[columns[0]].str.contains(",", regex=False).any() else "."
+        unit, sheet = "m3/s", replace(sheet, decimal=mark)
     decimal = numbers.decimal_mark([table.cells[column] for column in columns], sheet, options)
     lines = table.cells.index.to_numpy()
-    if naming is None:
-        time = times.parse(table.stamps, sheet, options, None)
-        for column in columns:
-            values = numbers.parse(table.cells[column], decimal, sheet, gaps)
-            gauge = table.headings[column] if chosen is None else name
-            yield Readings(gauge or name, time, values, units[column], sheet.source, lines)
-        return
 
-    if (nameless := table.cells[naming] == "").any():
-        raise sheet.fault(nameless.idxmax(), "the gauge has no name.")
-    groups, gauges = pd.factorize(table.cells[naming])
-    if len(gauges) > MOST_GAUGES:
-        raise HydrolibError(
-            f"{sheet.source} names {len(gauges):,} gauges; the limit is {MOST_GAUGES:,}."
-        )
+    groups, gauges = np.zeros(len(lines), int), [""]
+    if naming:
+        if (nameless := table.cells[naming[0]] == "").any():
+            raise sheet.fault(nameless.idxmax(), "the gauge has no name.")
+        groups, gauges = pd.factorize(table.cells[naming[0]])
+        if len(gauges) > MOST_GAUGES:
+            raise HydrolibError(f"{sheet.source} names over {MOST_GAUGES:,} gauges, the limit.")
     time = times.parse(table.stamps, sheet, options, groups)
-    values = numbers.parse(table.cells[columns[0]], decimal, sheet, gaps)
-    stated = [units[columns[0]]]
-    if unit_column := _headed(table, "units?|unitofmeasure|einheit"):
+    in_unit, stated = np.zeros(len(lines), int), [""]
+    if unit_column := table.headed(names.UNIT):
         in_unit, stated = pd.factorize(table.cells[unit_column[0]])
-        groups = groups * len(stated) + in_unit
-    for group, rows in pd.Series(groups).groupby(groups).indices.items():
-        gauge, unit = divmod(group, len(stated))
-        yield Readings(
-            gauges[gauge], time[rows], values[rows], stated[unit] or None, sheet.source, lines[rows]
-        )
+    parts: dict = {0: slice(None)}
+    if len(gauges) * len(stated) > 1:
+        parts = pd.Series(groups).groupby(groups * len(stated) + in_unit).indices
+    for column in columns:
+        values = numbers.parse(table.cells[column], decimal, sheet, gaps)
+        wide = chosen is None and not naming
+        own, kind = (table.units[column], None) if wide else (unit, units.kind_of(heading))
+        for part, rows in parts.items():
+            gauge, written = gauges[part // len(stated)], stated[part % len(stated)]
+            name = table.headings[column] if wide else gauge
+            yield Readings(
+                name, time[rows], values[rows], written or own, kind, sheet.source, lines[rows]
+            )
 
 
-def _headed(table: Table, *patterns: str) -> list[int]:
-    """The columns whose heading matches the first of the patterns that any does."""
-    for pattern in patterns:
-        if found := [c for c, text in table.headings.items() if re.fullmatch(pattern, key(text))]:
-            return found
-    return []
+def _several(table: Table, sheet: Sheet, columns: list[int]) -> HydrolibError:
+    listed = some([table.headings[column] for column in columns])
+    return HydrolibError(f"{sheet.source} has several series ({listed}): choose with --variable.")
+
+
+def _without(table: Table, columns: list[int], rows: pd.Series | slice = slice(None)) -> Table:
+    headings = {column: text for column, text in table.headings.items() if column not in columns}
+    return Table(table.stamps[rows], table.cells[rows][list(headings)], headings, table.units)
+
+
+def _without_counters(table: Table, sheet: Sheet) -> Table:
+    """Drop row numbers and empty columns. Any other number needs a heading."""
+    dropped = []
+    for column in table.headed(names.COUNTER):
+        cells, bare = table.cells[column], not (table.headings[column] or table.units[column])
+        is_first = column == min(table.headings) and len(table.headings) > 1
+        if is_first and cells.str.isdigit().all() and cells.is_unique and len(cells) > 1:
+            dropped.append(column)
+        elif bare and (stray := cells.str.match(NUMBER)).any():
+            hint = "If R wrote the file, pass it row.names = FALSE."
+            raise sheet.fault(
+                stray.idxmax(), f"a value stands in a column without a heading. {hint}"
+            )
+        elif bare:
+            dropped.append(column)
+    return _without(table, dropped) if dropped else table
+
+
+def _one_parameter(table: Table, sheet: Sheet, options: Options) -> tuple[Table, Options]:
+    """Where a column says what each row measures, `variable` chooses among its values."""
+    if not (column := table.headed(names.PARAMETER)[:1]):
+        return table, options
+    cells = table.cells[column[0]]
+    kinds = list(cells.unique())
+    if wanted := [
+        kind for kind in kinds if options.variable and key(kind) == key(options.variable)
+    ]:
+        return _without(table, column, cells.isin(wanted)), replace(options, variable=None)
+    if len(kinds) > 1:
+        raise HydrolibError(f"{sheet.source} mixes {some(kinds)}: choose with --variable.")
+    return _without(table, column), options
 
 
 def _usgs_code(heading: str) -> str | None:
@@ -108,57 +132,37 @@ def _usgs_code(heading: str) -> str | None:
     return found[1] if found else None
 
 
-def _lamah_mark(cells: pd.Series) -> str:
-    return "," if cells.str.contains(",", regex=False).any() else "."
-
-
 def _value_column(table: Table, sheet: Sheet, options: Options) -> int | None:
     """The column that is named for what it measures, and not for a gauge."""
     headings = table.headings
-    if options.variable:
-        wanted = options.variable
+    if wanted := options.variable:
         found = [c for c, text in headings.items() if key(wanted) in (key(text), _usgs_code(text))]
         if not found:
             listed = some(list(headings.values()), 10)
             raise HydrolibError(f"{sheet.source} has no column {wanted!r}, only {listed}.")
     else:
         by_code = ([c for c in headings if _usgs_code(headings[c]) == code] for code in USGS_UNITS)
-        found = next(filter(None, by_code), []) or _headed(table, *VALUE)
-        # Gauges A to Z include a Q.
-        if found and not _headed(table, *GAUGE) and len(_headed(table, "[a-z]")) > 6:
-            return None
+        found = next(filter(None, by_code), []) or table.headed(*names.VALUE)
+        if found and not table.headed(names.FLOW):
+            found = [c for c in headings if units.is_flow(table.units[c])] or found
+        if found and not table.headed(*names.GAUGE) and len(table.headed("[a-z]")) > 6:
+            return None  # gauges A to Z include a Q
     if len(found) > 1:
-        listed = some([headings[column] for column in found])
-        raise HydrolibError(
-            f"{sheet.source} has several series ({listed}): choose with --variable."
-        )
-    if found and len(headings) > 1 + bool(_headed(table, *GAUGE)):
+        raise _several(table, sheet, found)
+    if found and len(headings) > 1 + bool(table.headed(*names.GAUGE)):
         options.notes.append(
-            f"Of several columns, {headings[found[0]]!r} was read; --variable chooses another."
+            f"Of several columns, {headings[found[0]]!r} was read; see --variable."
         )
     return found[0] if found else None
 
 
-def _series(table: Table, sheet: Sheet, options: Options, naming: int | None) -> list[int]:
-    """Every column of values. Remarks and a count of the rows are not."""
-    columns, skipped = [], []
-    for column, heading in table.headings.items():
-        cells = table.cells[column]
-        heading = heading or table.units[column] or ""
-        if column == naming or not (heading or (cells != "").any()):
-            continue
-        counter = not heading and (np.diff(pd.to_numeric(cells, "coerce").astype(float)) == 1).all()
-        words = naming is not None and not cells.iloc[:1000].str.match(r"[-+−.,]?\d").any()
-        if counter or words or re.fullmatch(REMARK, heading):
-            skipped += [heading] * bool(heading)
-        elif not heading:
-            raise sheet.fault(
-                (cells != "").idxmax(), "a value stands in a column without a heading."
-            )
-        else:
-            columns.append(column)
-    if not columns:
+def _series(table: Table, sheet: Sheet, options: Options, naming: list[int]) -> list[int]:
+    """Every column of values, which remarks are not."""
+    others = table.headed(f"{names.REMARK}|{names.UNIT}")
+    if naming:
+        others += [c for c in table.cells if not table.cells[c].str.match(NUMBER).any()]
+    if not (columns := [column for column in table.headings if column not in others + naming]):
         raise HydrolibError(f"{sheet.source} has dates, but no column of values.")
-    if skipped:
+    if skipped := [text for c, text in table.headings.items() if c not in columns + naming]:
         options.notes.append(f"These columns are not series, and were skipped: {some(skipped)}.")
     return columns

@@ -30,12 +30,13 @@ class Options:
 
 
 class Readings(NamedTuple):
-    """One gauge's values as one file has them. `lines` says where, if the file has lines."""
+    """One gauge's values as one file has them. `kind` is the variable that its heading names."""
 
     gauge: str
     time: np.ndarray
     values: np.ndarray
     unit: str | None
+    kind: str | None
     source: str
     lines: np.ndarray | None
 

@@ -10,20 +10,21 @@ import pandas as pd
 
 from hydrolib.data.graphs import upstream_first
 from hydrolib.data.reading import numbers
-from hydrolib.data.reading.columns import GAUGE
 from hydrolib.data.reading.common import Options, key, name_of, some
+from hydrolib.data.reading.names import GAUGE
 from hydrolib.data.reading.sheets import SAMPLE, Sheet, sheets
 from hydrolib.errors import HydrolibError
 
+#: Of several headings, the one that matches the earlier pattern wins.
 HEADINGS = {
-    "id": f"{GAUGE[0]}|{GAUGE[1]}|from|source|upstream",
-    "downstream": "downstream(id|gauge|station|site)?|nextdown(id)?|to|target",
-    "name": GAUGE[2],
-    "lon": "lon|long|longitude",
-    "lat": "lat|latitude",
-    "area": "area(km2)?",
-    "gauge_zero": "elev(ation)?m?|gaugezero",
-    "distance": "disthdn|distance(km)?",
+    "id": (*GAUGE[:2], "from|source|upstream"),
+    "downstream": ("downstream(id|gauge|station|site)?|nextdown(id)?", "to|target"),
+    "name": GAUGE[2:],
+    "lon": ("lon|long|longitude",),
+    "lat": ("lat|latitude",),
+    "area": ("area(km2|km²)?",),
+    "gauge_zero": ("elev(ation)?m?|gaugezero",),
+    "distance": ("disthdn|distance(km)?",),
 }
 OUTLETS = {"", "0", "na", "nan", "none", "null", "outlet"}
 DEGREES = {"lon": 360, "lat": 90}
@@ -31,7 +32,7 @@ DEGREES = {"lon": 360, "lat": 90}
 
 def read_links(path: Path, gauges: Sequence[str], options: Options) -> pd.DataFrame:
     """A station table for `gauges`. A listed gauge without a series is bridged."""
-    sheet, cells, is_lamah = _table(path)
+    sheet, cells, is_lamah = _table(path, options)
     listed, below = (
         _matched(cells[column].map(name_of), gauges) for column in ("id", "downstream")
     )
@@ -61,18 +62,21 @@ def read_links(path: Path, gauges: Sequence[str], options: Options) -> pd.DataFr
     return _bridged(stations, set(gauges)).loc[list(gauges)]
 
 
-def _table(path: Path) -> tuple[Sheet, pd.DataFrame, bool]:
+def _table(path: Path, options: Options) -> tuple[Sheet, pd.DataFrame, bool]:
     for sheet in sheets(path):
-        for row, cells in sheet.cells.iloc[:SAMPLE].iterrows():
-            names = cells.map(key)
-            found = {
-                role: names.index[names.str.fullmatch(pattern)]
-                for role, pattern in HEADINGS.items()
-            }
-            columns = {role: hits[0] for role, hits in found.items() if len(hits)}
-            if {"id", "downstream"} <= set(columns) and row < sheet.cells.index[-1]:
-                rows = sheet.cells.loc[row + 1 :, list(columns.values())]
-                return sheet, rows.set_axis(list(columns), axis=1), "nextdownid" in names.values
+        for row, cells in sheet.cells.iloc[:-1].iloc[:SAMPLE].iterrows():
+            names, columns = cells.map(key), dict[str, int]()
+            for role, patterns in HEADINGS.items():
+                if hits := [c for one in patterns for c in names.index[names.str.fullmatch(one)]]:
+                    columns[role] = hits[0]
+            if {"id", "downstream"} <= set(columns):
+                if unused := [text for text in cells.drop(columns.values()) if text]:
+                    options.notes.append(f"These columns of {path} were not used: {some(unused)}.")
+                rows = sheet.cells.loc[row + 1 :, list(columns.values())].set_axis(
+                    list(columns), axis=1
+                )
+                is_lamah = {"nextdownid", "disthdn"} <= set(names)
+                return sheet, rows, is_lamah
     raise HydrolibError(
         f"{path} needs a header with the columns id and downstream, and rows below."
     )
@@ -93,7 +97,12 @@ def _attributes(cells: pd.DataFrame, sheet: Sheet, options: Options) -> pd.DataF
     measured = cells.drop(columns=["id", "downstream", "name"], errors="ignore")
     decimal = numbers.decimal_mark([measured[name] for name in measured], sheet, options)
     table = cells.filter(["name"]).assign(
-        **{name: numbers.parse(measured[name], decimal, sheet, Counter()) for name in measured}
+        **{
+            name: numbers.without_markers(
+                numbers.parse(measured[name], decimal, sheet, Counter()), (), Counter()
+            )
+            for name in measured
+        }
     )
     for name, most in DEGREES.items():
         if name in table and (beyond := table[name].abs() > most).any():

@@ -31,8 +31,8 @@ def _matches(cells: pd.Series, pattern: str) -> np.ndarray:
 
 def decimal_mark(columns: Sequence[pd.Series], sheet: Sheet, options: Options) -> str:
     """The mark that the first telling number uses. 1,234 tells nothing."""
-    if options.decimal:
-        return options.decimal
+    if given := sheet.decimal or options.decimal:
+        return given
     doubtful = None
     for cells in columns:
         marked = cells[cells.str.contains(".", regex=False) | cells.str.contains(",", regex=False)]
@@ -44,7 +44,11 @@ def decimal_mark(columns: Sequence[pd.Series], sheet: Sheet, options: Options) -
                 doubtful = part.index[point.argmax()], part.iloc[point.argmax()]
     # Semicolons part the columns where the comma is the decimal mark.
     usual = "," if sheet.separator == ";" else "."
-    if doubtful and usual not in doubtful[1]:
+    # With tabs, 1.234 is suspect only beside a 987: fixed decimals would have made that 987.000.
+    mixed = sheet.separator == "\t" and any(
+        _matches(c, r"^[1-9]\d\d$").any() for c in columns if doubtful
+    )
+    if doubtful and (mixed or usual not in doubtful[1]):
         row, text = doubtful
         raise sheet.fault(
             row, f"{text!r} could be decimal or in thousands: pass --decimal . or --decimal ,"

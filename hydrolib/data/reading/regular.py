@@ -1,5 +1,6 @@
 """From each gauge's own times to one regular step."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -11,6 +12,8 @@ from hydrolib.errors import HydrolibError
 
 MINUTE, DAY, YEAR = 60, 86400, 366 * 86400
 LEAST_COVERED = 0.75  # of a step, for its mean to count
+EARLY = 30  # seconds by which a logger or a rounded time may be before its step
+STEPS = [MINUTE * n for n in range(1, 1441) if 1440 % n == 0]  # those that divide a day
 STRAYS = 3  # so few times, over a year from all the others, are taken for a mistyped year
 #: Seconds since 1970, rising, and the values at those times.
 Series = tuple[np.ndarray, np.ndarray]
@@ -34,8 +37,8 @@ def merged(parts: Sequence[Readings]) -> Series:
     return time[~again], values[~again]
 
 
-def refuse_strays(parts: Sequence[Readings]) -> None:
-    """Refuse a mistyped year before any time axis is made."""
+def row_times(parts: Sequence[Readings]) -> np.ndarray:
+    """Every time that any row has. A mistyped year is refused here, before any axis is made."""
     axes = {id(part.time): part.time for part in parts}  # a wide table's gauges share theirs
     time = np.sort(pd.unique(np.concatenate([*axes.values()]).astype("int64")))
     for gap in np.flatnonzero(np.diff(time) > YEAR) + 1:
@@ -47,16 +50,17 @@ def refuse_strays(parts: Sequence[Readings]) -> None:
                 f"{place}: {_shown(few[0])} is over a year from the rest, which run from "
                 f"{_shown(many[0])} to {_shown(many[-1])}. Correct its year, or remove the row."
             )
+    return time
 
 
-def on_one_step(gauges: Mapping[str, Series], options: Options) -> pd.DataFrame:
+def on_one_step(gauges: Mapping[str, Series], rows: np.ndarray, options: Options) -> pd.DataFrame:
     """A time stands for the step that starts at it, and has the mean of the values in that step."""
     own = {name: _commonest_gap(time) for name, (time, _) in gauges.items() if len(time) > 1}
     if not own:
         raise HydrolibError("No gauge has values at two times or more.")
-    step = _asked(options.step, gauges) if options.step else _common(own, gauges)
+    step = _asked(options.step, rows) if options.step else _common(own, gauges, rows)
     spans = [time[[0, -1]] for time, _ in gauges.values() if len(time)]
-    first, last = np.min(spans), np.max(spans)
+    first, last = np.min(spans) + EARLY, np.max(spans) + EARLY
     start = first - first % DAY % step
     length = int(last - start) // step + 1
     if length * len(gauges) > MOST_VALUES:
@@ -68,7 +72,7 @@ def on_one_step(gauges: Mapping[str, Series], options: Options) -> pd.DataFrame:
     table = np.full((len(gauges), length), np.nan)
     for row, (time, values) in zip(table, gauges.values(), strict=True):
         if len(time):
-            row[:] = _means(time - start, values, step, length)
+            row[:] = _means(time + EARLY - start, values, step, length)
     if finer := [name for name, gap in own.items() if gap < step]:
         options.notes.append(f"Averaged over each {described(step)}: {some(finer)}.")
     index = (start + step * np.arange(length)).astype("M8[s]")
@@ -94,21 +98,25 @@ def _means(time: np.ndarray, values: np.ndarray, step: int, length: int) -> np.n
 
 
 def _commonest_gap(time: np.ndarray) -> int:
-    """To the nearest minute, since loggers drift by seconds."""
-    gaps, counts = np.unique(np.maximum(np.round(np.diff(time) / MINUTE), 1), return_counts=True)
-    return MINUTE * int(gaps[counts.argmax()])
+    """The step at which a gauge spends most time, rounded up to one that divides a day."""
+    gaps = np.diff(time)
+    if 2 * (gaps > 1.1 * DAY).sum() > len(gaps):
+        return DAY * round(np.median(gaps) / DAY)
+    gaps = gaps[gaps <= 1.1 * DAY]
+    return STEPS[np.bincount(np.searchsorted(STEPS, np.minimum(gaps - EARLY, DAY)), gaps).argmax()]
 
 
-def _common(own: Mapping[str, int], gauges: Mapping[str, Series]) -> int:
-    """The longest step of any gauge, up to a day. A gauge with hardly any values has no say."""
-    steps = [gap for name, gap in own.items() if len(gauges[name][0]) >= 10] or [min(own.values())]
-    step = max([gap for gap in steps if gap <= DAY] or [min(steps)])
+def _common(own: Mapping[str, int], gauges: Mapping[str, Series], rows: np.ndarray) -> int:
+    """The shortest step, up to a day, that holds every gauge's. A nearly empty one has no say."""
+    steps = [gap for name, gap in own.items() if len(gauges[name][0]) >= 10]
+    steps = steps or [_commonest_gap(rows)]
+    step = math.lcm(*[gap for gap in steps if gap <= DAY] or [min(steps)])
     if step > 7 * DAY:
         raise HydrolibError(f"The values are {described(step)} apart; the longest step is a week.")
     return step
 
 
-def _asked(text: str, gauges: Mapping[str, Series]) -> int:
+def _asked(text: str, rows: np.ndarray) -> int:
     try:
         step = int(pd.Timedelta(re.sub("d$", "D", text.lower())).total_seconds())
     except ValueError:
@@ -117,8 +125,10 @@ def _asked(text: str, gauges: Mapping[str, Series]) -> int:
         raise HydrolibError(
             f"The step must be like 15min, 6h or 1d, from a minute to a week, not {text!r}."
         )
-    if not any((np.diff(time) <= step).any() for time, _ in gauges.values()):
-        raise HydrolibError(f"No gauge has two values within {text}, so that step is too short.")
+    if np.diff(rows).min() > step + EARLY:
+        raise HydrolibError(
+            f"No two rows are within {text} of each other, so that step is too short."
+        )
     return step
 
 

@@ -27,14 +27,15 @@ SEPARATORS = "\t;|,"  # a comma last, since it also stands in numbers
 STRINGS = pd.StringDtype("pyarrow")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """`cells` has no empty row and no comment. `name` is what a lone gauge in it is called."""
+    """`cells` has no empty row and no comment. `decimal` is the mark, if the format fixes it."""
 
     source: str
     name: str
     cells: pd.DataFrame
     separator: str = ""
+    decimal: str | None = None
 
     def fault(self, row: object, problem: str) -> HydrolibError:
         """An error about one row."""
@@ -51,7 +52,7 @@ def sheets(path: Path) -> Iterator[Sheet]:
             yield from _workbook(path)
         else:
             yield _parquet(path) if suffix in PARQUET else _text(path)
-    except (pa.ArrowException, python_calamine.CalamineError, csv.Error) as error:
+    except (pa.ArrowException, python_calamine.CalamineError, csv.Error, OSError) as error:
         raise HydrolibError(f"{path} could not be read: {str(error).splitlines()[0]}") from None
 
 
@@ -93,29 +94,44 @@ def _text(path: Path) -> Sheet:
             zip_longest(*uneven.values()), columns=list(uneven), dtype=object
         ).T.astype(STRINGS)
         cells = pd.concat([cells, others]).sort_index()
-    return Sheet(str(path), path.stem, _tidy(cells), separator)
+    sheet = Sheet(str(path), path.stem, _tidy(cells), separator)
+    for _, column in cells.items() if b'"' in content else ():
+        if (swallowed := column.str.contains(rf"\n.*\d.*[{separator}]").fillna(False)).any():
+            raise sheet.fault(swallowed.idxmax(), "a quotation mark is not closed.")
+    return sheet
 
 
 def _workbook(path: Path) -> Iterator[Sheet]:
     grids = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
     grids = {name: grid for name, grid in grids.items() if not grid.empty}
     for name, grid in grids.items():
-        cells = _tidy(grid.map(str).astype(STRINGS).set_axis(grid.index + 1))
-        alone = len(grids) == 1
-        yield Sheet(
-            str(path) if alone else f"{path}, sheet {name}", path.stem if alone else name, cells
-        )
+        cells = _tidy(grid.map(_typed).astype(STRINGS).set_axis(grid.index + 1))
+        yield Sheet(f"{path}, sheet {name}" if len(grids) > 1 else str(path), name, cells)
+
+
+def _typed(cell: object) -> str:
+    """A number gets a fourth decimal where three could be mistaken for thousands."""
+    text = str(cell)
+    return text + "0" * (isinstance(cell, float) and text[-4:-3] == ".")
 
 
 def _parquet(path: Path) -> Sheet:
     frame = pd.read_parquet(path)
-    frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
+    if not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(drop=frame.index.name in frame)
+    periods = [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.PeriodDtype)]
+    frame = frame.assign(**{name: frame[name].dt.to_timestamp() for name in periods})
     table = pa.Table.from_pandas(frame, preserve_index=False)
+    table = table.drop_columns(
+        [f.name for f in table.schema if pa.types.is_binary(f.type) or pa.types.is_nested(f.type)]
+    )
     columns = [
         pa.chunked_array([[name], *column.cast(pa.string()).chunks])
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
-    return Sheet(str(path), path.stem, _tidy(_frame(pa.table(columns, table.column_names))))
+    return Sheet(
+        str(path), path.stem, _tidy(_frame(pa.table(columns, table.column_names))), decimal="."
+    )
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:

@@ -6,22 +6,21 @@ import torch
 from torch import Tensor
 
 from hydrolib.data.domain import Domain
-from hydrolib.models.open_boundary.layers import Linear, tanh
+from hydrolib.models.open_boundary.layers import Linear, addmm, tanh
 from hydrolib.models.open_boundary.operators import Operator
 from hydrolib.models.open_boundary.rollout import Rollout, Update
 
-EULER_STEPS, STEP, LEAK = 2, 0.5, 0.1
+EULER_STEPS, STEP, LEAK = 2, 0.25, 0.5
 
 
 class CTDG(Rollout):
-    """After CTAN (Gravina et al., 2024). Each reading is an event, which restarts an ODE from the
-    node's memory. Its own matrix is antisymmetric, so what neighbours send fades slowly:
-    dh/ds = tanh((W − Wᵀ − γI) h + V Σ w h_neighbour + b)."""
+    """After CTAN (Gravina et al., 2024). Each reading x is an event that drives a node's memory
+    along an ODE. Its own matrix is antisymmetric, so what it and its neighbours hold fades slowly:
+    dh/ds = tanh((W − Wᵀ − γI) h + V Σ w h_neighbour + U x + b)."""
 
     def __init__(self, domain: Domain, lookback: int, horizon: int, **settings: Any) -> None:
         super().__init__(domain, lookback, horizon, **settings)
         self.neighbours = Operator(domain.matrix(domain.weights(self.coupling)))
-        self.restart = Linear(2 * self.hidden, self.hidden)
         self.own = Linear(self.hidden, self.hidden, bias=False)
         self.message = Linear(self.hidden, self.hidden)
 
@@ -29,10 +28,9 @@ class CTDG(Rollout):
         own = self.own.weight
         rotation = own - own.T - LEAK * torch.eye(self.hidden).to(own)
 
-        def update(event: Tensor, memory: Tensor) -> Tensor:
-            state = tanh(self.restart(torch.cat([event, memory], 1)))
+        def update(event: Tensor, state: Tensor) -> Tensor:
             for _ in range(EULER_STEPS):
-                rate = tanh(self.message(self.neighbours(state)).addmm_(state, rotation))
+                rate = tanh(addmm(event + self.message(self.neighbours(state)), state, rotation))
                 state = state.add(rate, alpha=STEP)
             return state
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import scipy.sparse
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hydrolib.data.domain import Domain
 from hydrolib.models.open_boundary.layers import Linear
@@ -14,8 +14,9 @@ from hydrolib.models.open_boundary.stgnn import Convolutions
 
 
 class GraphSSM(Rollout):
-    """The backbone's graph layers feed a diagonal linear state-space model in place of the GRU.
+    """The backbone's graph layers feed a diagonal state-space model in place of the GRU.
 
+    As in its selective form, the input sets the length of each step.
     A Laplacian penalty on the memory means that its input is smoothed by (I + L)⁻¹. One Jacobi
     step stands in for that solve.
     """
@@ -28,11 +29,17 @@ class GraphSSM(Rollout):
         step = scipy.sparse.diags_array(1 / (1 + laplacian.diagonal())) @ laplacian
         self.smooth = Operator(scipy.sparse.eye_array(domain.nodes) - step)
         self.into_state = Linear(self.hidden, self.hidden)
-        self.log_rates = nn.Parameter(torch.linspace(-3, 2, self.hidden))  # 20 steps to none
+        self.log_rates = nn.Parameter(torch.linspace(-5, 2, self.hidden))
+        self.timescale = Linear(self.hidden, self.hidden)
 
     def encoder(self) -> Layer:
         return lambda state: self.into_state(self.smooth(self.convolutions(state, self.adjacency)))
 
     def recurrence(self) -> Update:
-        kept = (-self.log_rates.exp()).exp()  # exact for an input that is held over the step
-        return lambda x, state: torch.addcmul(x, kept, state - x)
+        decay = -self.log_rates.exp()
+
+        def update(x: Tensor, state: Tensor) -> Tensor:
+            kept = (decay * self.timescale(x).sigmoid()).exp()  # exact for an input that is held
+            return torch.addcmul(x, kept, state - x)
+
+        return update
