@@ -12,7 +12,9 @@ from hydrolib.models.open_boundary import rollout
 from hydrolib.studies.prsobg import rows, summary
 from hydrolib.studies.prsobg.protocols import Protocols
 from hydrolib.studies.prsobg.settings import BAY, PROFILES, RIVER, _hourly, basins
+from hydrolib.training import levelling
 from hydrolib.training.fit import fit
+from hydrolib.training.levelling import Continued
 from hydrolib.training.member import Member, Recipe
 from hydrolib.training.rollouts import RolloutRun, Sampling
 from hydrolib.training.store import RunStore
@@ -159,3 +161,28 @@ def test_the_rhine_has_hourly_medians_and_river_distances(open_data):
     assert km["Raunheim"] == pytest.approx(
         12.4, abs=0.1
     )  # into another river, so as the crow flies
+
+
+@pytest.mark.parametrize(("rate", "improves"), [(0.001, True), (0.01, False)])
+def test_a_continued_run_adds_to_its_history_and_keeps_the_best_weights(run, rate, improves):
+    store = RunStore(device="cpu")
+    recipe = Recipe(10, 8, rate, check_every=2, patience=40, decay=True, hold=4)
+    (start,) = store.fits([replace(run, recipe=recipe)])
+    (later,) = store.fits([Continued.after(start, 6)])
+    curve = later.progress.curves["validation"]
+    assert later.progress.curves["step"] == list(range(2, 17, 2))
+    assert curve[:5] == start.progress.curves["validation"]
+    assert summary.validation_rmse(later) ** 2 == pytest.approx(min(curve), rel=1e-4)
+    assert (min(curve) < min(curve[:5])) == improves
+
+
+def test_only_runs_that_are_still_improving_train_on(run, monkeypatch):
+    monkeypatch.setattr(levelling, "still_improving", lambda progress: progress.step in (5, 7, 9))
+    recipes = {
+        "level": Recipe(6, 4, hold=2),
+        "once": Recipe(5, 4, hold=3),
+        "capped": Recipe(5, 4, hold=2),
+    }
+    runs = {name: [replace(run, recipe=recipe)] for name, recipe in recipes.items()}
+    fits = levelling.levelled(RunStore(device="cpu"), runs, rounds=2)
+    assert [some[0].progress.step for some in fits.values()] == [6, 8, 9]

@@ -18,6 +18,7 @@ from hydrolib.training.rollouts import RolloutRun
 
 PAIR = BACKBONE, FULL
 TRUE_BOUNDARY = f"{BACKBONE}, true boundary"
+LEAKY = f"{BACKBONE}, shuffled split"
 LONGEST = max(HORIZONS)
 
 
@@ -44,7 +45,7 @@ def sensitivity(protocols: Protocols) -> Part:
     runs[BACKBONE] = protocols.seeded(RIVER, BACKBONE)
     shrunk = partial(with_steps, protocols.budget(RIVER), protocols.settings.sensitivity_steps)
     short = {k: [shrunk(trained_for(HORIZONS[0], run)) for run in v] for k, v in runs.items()}
-    return {f"sensitivity_{HORIZONS[0]}": summarise(protocols.store.named_fits(short), HORIZONS[0])}
+    return {f"sensitivity_{HORIZONS[0]}": summarise(protocols.train(short), HORIZONS[0])}
 
 
 def controls(protocols: Protocols) -> Part:
@@ -59,7 +60,12 @@ def controls(protocols: Protocols) -> Part:
             runs[f"{name}, coupling {coupling:g}"] = protocols.seeded(
                 RIVER, name, coupling=coupling
             )
-    return protocols.summaries("controls", runs) | protocols.summaries("split", _leaky(plain))
+    dealt = replace(protocols.budget(RIVER).sampling, shuffled=True)
+    leaky = {
+        BACKBONE: plain[BACKBONE],
+        LEAKY: [replace(r, sampling=dealt) for r in plain[BACKBONE]],
+    }
+    return protocols.summaries("controls", runs) | protocols.summaries("split", leaky)
 
 
 def longer(protocols: Protocols) -> Part:
@@ -67,8 +73,7 @@ def longer(protocols: Protocols) -> Part:
     budget = protocols.budget(RIVER)
     stretched = partial(with_steps, budget, protocols.settings.longer * budget.steps)
     runs = {name: [*map(stretched, protocols.seeded(RIVER, name))] for name in PAIR}
-    leaky = _leaky({BACKBONE: runs[BACKBONE]})
-    return protocols.summaries("longer", runs) | protocols.summaries("longer_split", leaky)
+    return protocols.summaries("longer", runs)
 
 
 def daily(protocols: Protocols) -> Part:
@@ -97,15 +102,6 @@ def bay(protocols: Protocols) -> Part:
 
 def _true_boundary(runs: Runs) -> Runs:
     return {TRUE_BOUNDARY: [replace(run, true_boundary=True) for run in runs[BACKBONE]]}
-
-
-def _leaky(runs: Runs) -> Runs:
-    return runs | {
-        f"{name}, shuffled split": [
-            replace(run, sampling=replace(run.sampling, shuffled=True)) for run in seeds
-        ]
-        for name, seeds in runs.items()
-    }
 
 
 def _shuffled(run: RolloutRun) -> RolloutRun:

@@ -33,7 +33,7 @@ def chain(protocols: Protocols) -> Part:
         name: [trained_for(STEPS, run) for run in protocols.seeded(CHAIN, name)]
         for name in (VIRTUAL, GHOST)
     }
-    fits = protocols.store.named_fits(runs)
+    fits = protocols.train(runs)
     task, problem = runs[GHOST][0].task("cpu"), protocols.problems[CHAIN]
     origins = task.train, torch.tensor(problem.split.test)
     forcing = [

@@ -23,6 +23,7 @@ from hydrolib.studies.prsobg.settings import (
 )
 from hydrolib.studies.prsobg.summary import summarise, validation_rmse
 from hydrolib.studies.study import Basins, Part
+from hydrolib.training.levelling import levelled
 from hydrolib.training.rollouts import RolloutRun
 from hydrolib.training.store import Fit, RunStore
 
@@ -87,13 +88,17 @@ class Protocols:
             runs[name] = [_best(self.store.fits(tried))]
         return runs
 
+    def train(self, runs: Mapping[str, list[RolloutRun]]) -> Fits:
+        """Each until its validation loss has levelled off, or its extra rounds are spent."""
+        return levelled(self.store, runs, self.settings.extra_rounds)
+
     def fits(self, runs: Mapping[str, list[RolloutRun]], horizon: int) -> Fits:
         """The models to score at a horizon."""
         if not self.settings.train_once and horizon < max(HORIZONS):
             runs = {
                 name: [trained_for(horizon, run) for run in some] for name, some in runs.items()
             }
-        return self.store.named_fits(runs)
+        return self.train(runs)
 
     def summaries(self, name: str, runs: Runs) -> Part:
         """One summary for each horizon."""
