@@ -163,11 +163,12 @@ def test_the_rhine_has_hourly_medians_and_river_distances(open_data):
     )  # into another river, so as the crow flies
 
 
-@pytest.mark.parametrize(("rate", "improves"), [(0.001, True), (0.01, False)])
-def test_a_continued_run_adds_to_its_history_and_keeps_the_best_weights(run, rate, improves):
+@pytest.mark.parametrize("improves", [True, False])
+def test_a_continued_run_adds_to_its_history_and_keeps_the_best_weights(run, improves):
     store = RunStore(device="cpu")
-    recipe = Recipe(10, 8, rate, check_every=2, patience=40, decay=True, hold=4)
-    (start,) = store.fits([replace(run, recipe=recipe)])
+    recipe = Recipe(10, 8, 0.01, check_every=2, patience=40, decay=True, hold=4)
+    # These few steps only help where the validation windows are like the training ones.
+    (start,) = store.fits([replace(run, recipe=recipe, sampling=Sampling(20, 90, improves))])
     (later,) = store.fits([Continued.after(start, 6)])
     curve = later.progress.curves["validation"]
     assert later.progress.curves["step"] == list(range(2, 17, 2))
