@@ -52,9 +52,12 @@ def controls(protocols: Protocols) -> Part:
     """A skip, the true boundary, other graphs and couplings, and the released code's split."""
     plain = {name: protocols.seeded(RIVER, name) for name in PAIR}
     runs = plain | _true_boundary(plain)
+    gentle = protocols.budget(RIVER).recipe(protocols.settings.skip_rate)
     runs[f"{BACKBONE}, no edges"] = protocols.seeded(RIVER, BACKBONE, edges=[])
     for name in PAIR:
-        runs[f"{name}, skip"] = protocols.seeded(RIVER, name, skip=True)
+        runs[f"{name}, skip"] = [
+            replace(run, recipe=gentle) for run in protocols.seeded(RIVER, name, skip=True)
+        ]
         runs[f"{name}, shuffled edges"] = [*map(_shuffled, plain[name])]
         for coupling in protocols.settings.other_couplings:
             runs[f"{name}, coupling {coupling:g}"] = protocols.seeded(

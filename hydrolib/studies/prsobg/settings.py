@@ -58,6 +58,7 @@ class Settings:
     coupling: float = 0.1
     other_couplings: tuple[float, ...] = (0.01, 1.0)
     alphas: tuple[float, ...] = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
+    skip_rate: float = 2e-3  # at the rows' own rates, a model with a skip stays at persistence
     sensitivity_steps: int = 38_200  # on the river
     extra_rounds: int = 3  # of a fifth of the steps, for a run that is still improving
     longer: int = 3  # times the steps, in the control on the budget
