@@ -7,6 +7,7 @@ parts:
       - file: book/chapters/pi_dlgnr_controls
       - file: book/chapters/dynastg_former
       - file: book/chapters/pgrgrn
+      - file: book/chapters/prsobg
   - caption: The study
     chapters:
       - file: book/method
@@ -16,6 +17,8 @@ parts:
     chapters:
       - file: book/guide/running
       - file: book/guide/editing
+      - file: book/guide/files
       - file: book/guide/library
+      - file: book/guide/meshes
       - file: book/guide/store
       - file: book/guide/speed

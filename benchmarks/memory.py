@@ -14,7 +14,7 @@ from hydrolib.models import PRSOBG
 from hydrolib.simulate.estuary import rectangular_bay
 
 #: Rows and columns of nodes. The last has the 51,215 of the paper's mesh.
-MESHES = ((1024, 5), (3072, 5), (10_243, 5))
+MESHES = ((1024, 5), (4096, 5), (10_243, 5))
 
 
 def step(shape: tuple[int, int]) -> dict[str, float]:

@@ -18,10 +18,12 @@ from hydrolib.report.page import Page
 from hydrolib.report.pgrgrn import claims as pgrgrn_claims
 from hydrolib.report.pgrgrn.errors import both
 from hydrolib.report.pi_dlgnr import claims as pi_dlgnr_claims
+from hydrolib.report.prsobg import claims as prsobg_claims
 from hydrolib.training.store import RunStore
 
 NAMES = sorted({path.stem for path in (SOURCES / "notebooks").glob("*.*py*") if path.is_file()})
 RESULTS = SOURCES / "book" / "results"
+GUIDE = SOURCES / "book" / "guide"
 each_notebook = pytest.mark.parametrize("name", NAMES)
 
 
@@ -52,7 +54,7 @@ def test_the_published_chapter_is_its_source_executed(name):
 @each_notebook
 def test_every_picture_has_alt_text(name):
     for cell in nbformat.read(published(name), 4).cells:
-        if pictures := [o for o in cell.get("outputs", []) if "image/png" in o.data]:
+        if pictures := [o for o in cell.get("outputs", []) if any("image/" in k for k in o.data)]:
             assert [cell.metadata.mystnb.image.alt] == [o.data["text/plain"] for o in pictures]
 
 
@@ -62,6 +64,7 @@ def test_every_picture_has_alt_text(name):
         ("pi_dlgnr", 15, [9, 14, 33, 15, 24]),
         ("dynastg_former", 13, [4, 7, 27, 7, 8, 27, 3]),
         ("pgrgrn", 7, [9, 9, 20, 20, 8, 8]),
+        ("prsobg", 3, [16, 17, 4, 5, 5, 12]),
     ],
 )
 def test_every_table_and_figure_of_the_paper_is_published(chapter, figures, table_rows):
@@ -83,6 +86,8 @@ def judge(page):
         return pi_dlgnr_claims.judge(page)
     if page.results.chapter == "pgrgrn":
         return pgrgrn_claims.judge(page, both(page.results))
+    if page.results.chapter == "prsobg":
+        return prsobg_claims.judge(page)
     main, second = (Scores(page, basin) for basin in page.results.basins)
     return dynastg_claims.judge(page, main, second, Gauges(main))
 
@@ -98,10 +103,23 @@ def test_the_published_claims_follow_from_the_published_summaries(open_data, mon
 
 
 def test_the_guides_examples_run(capsys):
-    guide = (SOURCES / "book" / "guide" / "library.md").read_text("utf-8")
+    guide = "".join(
+        path.read_text("utf-8") for path in map(GUIDE.joinpath, ("library.md", "meshes.md"))
+    )
     for example in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
         exec(example, {})
     printed = capsys.readouterr().out
     assert printed.count("PIDLGNR [0.9") == 3
     assert "'01013500' '01014000'" in printed
     assert "Temperature RMSE: " in printed
+    assert "Water level RMSE: " in printed
+
+
+def test_simulations_beside_real_records_are_labelled_so():
+    claims = pd.read_csv(RESULTS / "prsobg" / "claims.csv")
+    simulated = claims["dataset"].str.startswith("sim-")
+    assert claims["data"].eq("simulated").equals(simulated)
+    judged = claims[simulated & (claims["verdict"] != "not tested")]
+    assert set(judged["source"]) == {"Table IV"}  # the paper's own synthetic experiment
+    kinds = [pd.read_csv(RESULTS / "prsobg" / f"table_{n}.csv")["data"][0] for n in (1, 2, 3, 4)]
+    assert kinds == ["open", "simulated", "simulated", "simulated"]

@@ -19,6 +19,14 @@ class Spread(NamedTuple):
     sd: float
 
 
+def with_resamples(
+    sums: xr.Dataset, score: Callable[[xr.Dataset], xr.DataArray], dim: str
+) -> tuple[xr.DataArray, xr.DataArray]:
+    """A score of the totals over the blocks along `dim`, and of every resample of them."""
+    resampled = stats.resample(sums, dim, replicates=REPLICATES)
+    return score(sums.sum(dim, skipna=False)), score(resampled)
+
+
 @dataclass(frozen=True)
 class Scored:
     """One score of each run on the whole period (run), and on resamples of it (run, replicate).
@@ -33,9 +41,12 @@ class Scored:
     @classmethod
     def of(cls, sums: xr.Dataset, score: Callable[[xr.Dataset], xr.DataArray], dim: str) -> Self:
         """`score` takes totals over the blocks along `dim`, and leaves one value for each run."""
-        resampled = score(stats.resample(sums, dim, replicates=REPLICATES))
-        whole = score(sums.sum(dim, skipna=False))
-        return cls(whole.values, resampled.transpose("run", "replicate").values, sums.sizes[dim])
+        return cls.paired(*with_resamples(sums, score, dim), sums.sizes[dim])
+
+    @classmethod
+    def paired(cls, whole: xr.DataArray, resampled: xr.DataArray, blocks: int) -> Self:
+        """From `with_resamples`, once only the runs and the replicates are left."""
+        return cls(whole.values, resampled.transpose("run", "replicate").values, blocks)
 
     @property
     def mean(self) -> float:

@@ -3,8 +3,8 @@
 import json
 import math
 import warnings
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 
 import pandas as pd
 import xarray as xr
@@ -13,7 +13,7 @@ from hydrolib import metrics, stats
 from hydrolib.data.graphs import Edges
 from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
-from hydrolib.report.comparison import REPLICATES, Scored, gain
+from hydrolib.report.comparison import Scored, gain, with_resamples
 from hydrolib.training.summary import ERROR_TERMS, block_sums, block_width
 
 #: Scores that are another score on one flow regime.
@@ -100,8 +100,7 @@ class Evidence:
 
         def scored(model: str, lead: int) -> Scored:
             whole, resampled = (one.sel(lead=lead) for one in self._scores(model, metric))
-            by_replicate = resampled.transpose("run", "replicate").values
-            return Scored(whole.values, by_replicate, self.summary.sizes["block"])
+            return Scored.paired(whole, resampled, self.summary.sizes["block"])
 
         lower = metric in LOWER_IS_BETTER
         return {
@@ -119,13 +118,7 @@ class Evidence:
 
     def doubt(self, *names: str, our_budget: bool = False) -> str:
         """Why a comparison of these runs can settle nothing; empty if it can."""
-        for name in names:
-            runs = self.runs(name)
-            if (runs["status"] == "diverged").any():
-                return f"{name} diverged"
-            if our_budget and runs["improving"].any():
-                return f"our budget stopped {name} while it was still improving"
-        return ""
+        return doubt_about({name: self.runs(name) for name in names}, our_budget)
 
     @cached_property
     def _observed_sums(self) -> xr.Dataset:
@@ -141,12 +134,8 @@ class Evidence:
             sums = self.sums(name, regime)
             with warnings.catch_warnings():  # a resample may miss all of a gauge's floods
                 warnings.filterwarnings("ignore", "A record is constant or empty")
-                whole, resampled = (
-                    metrics.from_sums(formula, totals)
-                    for totals in (
-                        sums.sum("block", skipna=False),
-                        stats.resample(sums, "block", replicates=REPLICATES),
-                    )
+                whole, resampled = with_resamples(
+                    sums, partial(metrics.from_sums, formula), "block"
                 )
             if whole.isnull().all() and not self.doubt(name) and self.regime_share(regime):
                 raise HydrolibError(f"No {metric} sums were kept for {name}: list it as detailed.")
@@ -154,3 +143,13 @@ class Evidence:
                 whole, resampled = whole.mean("node"), resampled.mean("node")
             self._resampled[name, metric] = whole, resampled
         return self._resampled[name, metric]
+
+
+def doubt_about(runs: Mapping[str, xr.Dataset], our_budget: bool) -> str:
+    """Why a comparison of some names' runs can settle nothing; empty if it can."""
+    for name, seeds in runs.items():
+        if (seeds["status"] == "diverged").any():
+            return f"{name} diverged"
+        if our_budget and seeds["improving"].any():
+            return f"our budget stopped {name} while it was still improving"
+    return ""

@@ -72,6 +72,6 @@ def _presentation(cell: nbformat.NotebookNode) -> dict[str, object]:
         return {"tags": [*tags, "remove-input"]}
     options: dict[str, object] = {"code_prompt_show": "Show code", "code_prompt_hide": "Hide code"}
     for data in shown:
-        if "image/png" in data:
+        if {"image/png", "image/gif"} & set(data):
             options["image"] = {"alt": data["text/plain"], "width": "100%"}
     return {"tags": [*tags, "hide-input"], "mystnb": options}

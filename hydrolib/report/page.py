@@ -13,6 +13,7 @@ import pandas as pd
 from IPython.display import HTML, Markdown, display
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
+from PIL import Image
 
 from hydrolib.files import SOURCES
 from hydrolib.report import style, tables, text
@@ -35,7 +36,9 @@ class Page:
         self.results = results
         self.folder = Path(folder) / results.chapter if folder else None
         self.main = next(iter(results.basins))
-        self.every_basin = text.listed(results.basins)
+        self.beside = [name for name in results.basins if self._is_simulated(name)]
+        self.own = [name for name in results.basins if name not in self.beside]
+        self.every_basin = text.listed(self.own)
         self._evidence: dict[str, Evidence] = {}
         plt.rcParams.update(style.RC)
 
@@ -61,7 +64,7 @@ class Page:
         results = self.results
         lines = [
             f"This page was made with the **{results.profile}** profile on "
-            f"**{DATA[results.data]}** ({text.listed(f'`{name}`' for name in results.basins)})."
+            f"**{DATA[results.data]}** ({text.listed(f'`{name}`' for name in self.own)})."
         ]
         if why_no_verdicts(results.profile, results.data):
             lines.append(
@@ -69,6 +72,8 @@ class Page:
             )
         elif results.data == "open":
             lines.append("It is a replication, not a rerun on the paper's own data set.")
+        if self.beside:
+            lines.append(f"{text.listed(f'`{name}`' for name in self.beside)} are simulated.")
         if results.moved_on:
             lines.append("The code has moved on since these runs were recorded.")
         self._box(" ".join(lines), "basis")
@@ -122,20 +127,34 @@ class Page:
                 **tables.flat(reported).reindex(table.index).add_prefix("reported_")
             )
         if dataset != "":
-            data = "simulated" if dataset == self.SIMULATED else self.results.data
+            data = "simulated" if self._is_simulated(dataset or "") else self.results.data
             where = self.main if dataset is None else dataset
             saved = saved.assign(dataset=where, data=data, profile=self.results.profile)
         self._save(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
 
     def figure(
-        self, name: int | str, figure: Figure, caption: str, alt: str, dataset: str | None = None
+        self,
+        name: int | str,
+        figure: Figure | list[Image.Image],
+        caption: str,
+        alt: str,
+        dataset: str | None = None,
     ) -> None:
-        """Show the paper's figure `name`, if that is a number, or else one of ours. One a cell."""
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", metadata={"Software": None})
-        plt.close(figure)
+        """Show the paper's figure `name`, if that is a number, or else one of ours. One a cell.
+
+        A list of frames becomes an animation, which rests on its last frame before it repeats.
+        """
+        picture, kind = io.BytesIO(), "png" if isinstance(figure, Figure) else "gif"
+        if isinstance(figure, Figure):
+            figure.savefig(picture, format=kind, metadata={"Software": None})
+            plt.close(figure)
+        else:
+            pace = [250] * (len(figure) - 1) + [2500]
+            figure[0].save(
+                picture, kind, save_all=True, append_images=figure[1:], duration=pace, loop=0
+            )
         display(HTML(self._anchor("figure", name)))
-        bundle = {"image/png": base64.b64encode(picture.getvalue()).decode(), "text/plain": alt}
+        bundle = {f"image/{kind}": base64.b64encode(picture.getvalue()).decode(), "text/plain": alt}
         display(bundle, raw=True)
         display(HTML(self._caption("Figure", name, caption, dataset)))
 
@@ -178,8 +197,14 @@ class Page:
         self._save("provenance.json", json.dumps(record, indent=2) + "\n")
         return runs
 
+    def _is_simulated(self, dataset: str) -> bool:
+        """Whether it is a simulation on a page that otherwise uses real records."""
+        beside = dataset.startswith("sim-") and self.results.data != "simulated"
+        return beside or dataset == self.SIMULATED
+
     def _basis(self, dataset: str) -> str:
-        data = "" if dataset == self.SIMULATED else f"; {DATA[self.results.data]}"
+        kind = "simulated" if self._is_simulated(dataset) else self.results.data
+        data = "" if dataset == self.SIMULATED else f"; {DATA[kind]}"
         return f"Data: {dataset}{data}. Profile: {self.results.profile}."
 
     def _caption(self, kind: str, name: int | str, caption: str, dataset: str | None) -> str:

@@ -27,11 +27,16 @@ _MODELS = {
     "RGrN": ("#009E73", "^"),
     "PGRGrN-ptr": ("#F4A582", "D"),
     "PGRGrN-ptr,ctr": ("#B2182B", "o"),
+    "STGNN": ("#444444", "^"),
+    "Ghost only": ("#44BB99", "v"),
+    "PRSOBG convexified": ("#CC3311", "o"),
+    "Virtual node": ("#7755AA", "P"),
 }
 COLOURS = {name: colour for name, (colour, _) in _MODELS.items()}
 MARKERS = {name: marker for name, (_, marker) in _MODELS.items()}
 #: For what is not a model: steps, protocols, basins.
 SHADES = ("#A9BCD0", "#58759B", "#14213D")
+BOUNDARY = "#F0A030"
 
 RC: dict[Any, Any] = {
     "figure.constrained_layout.use": True,

@@ -9,7 +9,7 @@ from hydrolib.errors import HydrolibError
 if TYPE_CHECKING:
     from hydrolib.studies.study import Study
 
-CHAPTERS = ("pi_dlgnr", "dynastg_former", "pgrgrn")
+CHAPTERS = ("pi_dlgnr", "dynastg_former", "pgrgrn", "prsobg")
 
 
 def load(chapter: str) -> "Study":

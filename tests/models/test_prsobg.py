@@ -274,3 +274,11 @@ def test_what_is_kept_for_the_gradient_is_linear_in_nodes():
 def test_a_wrong_setting_is_named(call, message):
     with pytest.raises(HydrolibError, match=message):
         call()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize(("domain", "ghost"), [(RIVER, "upstream"), (MESH, "learnable")])
+def test_cuda_agrees_with_the_cpu(storage, domain, ghost):
+    model, given = make(domain, ghost, "convexified"), inputs(domain)
+    expected = model(*given)
+    torch.testing.assert_close(model.cuda()(*(part.cuda() for part in given)).cpu(), expected)

@@ -59,3 +59,8 @@ def some(names: Sequence[object], most: int = 5) -> str:
     """The first few of many, for a message."""
     shown = ", ".join(map(str, names[:most]))
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def has_values(parts: Sequence[Readings]) -> bool:
+    """Whether any of them has a number."""
+    return not all(np.isnan(part.values).all() for part in parts)

@@ -54,7 +54,7 @@ class Settings:
     #: Whether one model, trained on the longest horizon, is scored at all three.
     train_once: bool = False
     learning_rates: tuple[float, ...] = (1e-3, 3e-3)  # the released code's is the first
-    #: The released code's weights, 1/km, give about this on its own river. The others are controls.
+    #: The released code's weights, 1/km, give about half of this on its own river.
     coupling: float = 0.1
     other_couplings: tuple[float, ...] = (0.01, 1.0)
     alphas: tuple[float, ...] = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
