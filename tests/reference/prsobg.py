@@ -36,6 +36,9 @@ class PRSOBG(nn.Module):
     def __init__(self, ours):
         super().__init__()
         self.ours = ours = copy.deepcopy(ours)
+        for module in ours.modules():
+            if isinstance(module, nn.Linear):
+                module.__class__ = nn.Linear  # without our shortcut
         self.real, self.kind = ours.nodes, ours.ghosts and ours.ghosts.kind
         self.domain = ours.ghosts.domain if self.kind else ours.domain
         dtype = ours.embed.weight.dtype
