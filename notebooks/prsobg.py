@@ -144,7 +144,7 @@ page.table(
                 "step": f"{pd.Timedelta(one.dataset['time'].diff('time').values[0]) / pd.Timedelta('1h'):g} h",
                 "nodes": one.domain.nodes,
                 "boundary": len(one.domain.boundary),
-                "steps": f"{one.dataset.sizes['time']:,}",
+                "steps": one.dataset.sizes["time"],
                 "seeds": len(getattr(settings, one.experiment).seeds),
             }
             for one in (river, daily, tree, mesh, chain)
@@ -239,7 +239,7 @@ page.figure(
 # %% [markdown]
 # ## On a river
 #
-# Every network has the same width, steps, batches and choice of learning rates. The paper does not say how it adapted
+# Every network has the same width, batches, choice of learning rates and rule for its steps. The paper does not say how it adapted
 # its seven outside baselines, so **those rows are [our adaptations](#our-baselines) of their core ideas**, and no test of
 # the original methods.
 
@@ -537,12 +537,13 @@ page.table(
 # The control can also do harm: one set of weights must now serve nodes that are fed the truth and nodes that are fed their own forecast.
 
 # %%
+page.table("true_boundary", boundary.iloc[:1], "RMSE saved at the interior gauges.", digits=0)
 page.table(
-    "true_boundary",
-    boundary,
-    f"""RMSE saved at the interior nodes. `{tree.basin}` and `{mesh.basin}` are simulated and little trained; with one seed, an interval covers time
-    alone and is too narrow.""",
+    "true_boundary_simulated",
+    boundary.iloc[1:],
+    "The same on two simulations, whose networks are little trained. With one seed, an interval covers time alone and is too narrow.",
     digits=0,
+    dataset=text.listed(boundary.index[1:]),
 )
 
 # %% [markdown]
@@ -629,7 +630,7 @@ page.table(
 # - **Horizons.** At the `cpu` profile one model, trained on 30 steps, is scored at all three horizons. That can cost it much at six.
 # - **Changed after seeing test scores:** the table without the floods, the claims on Figure 3 and on the average saving, judging PhysicsCorrect
 #   apart from the other baselines, and withholding a verdict where the true boundary values do harm, or where two rows on the daily river have different learning rates.
-# - **Learning rates** are chosen for each row on the hourly river, and kept for its controls, the daily river and the channel. On the tree and in
+# - **Learning rates** are chosen for each row on the hourly river, and kept for its controls (but for the skip), the daily river and the channel. On the tree and in
 #   the bay, whose batches are small, all rows share one lower rate.
 # - **Ghosts.** The paper does not say what becomes of a refined ghost; we refine every ghost before it is used. Ghosts in the graph layers
 #   come before the GRU and have no memory. The global refiner has ghosts of the GRU's state, except under Variant 1. A mirrored ghost keeps what

@@ -198,7 +198,7 @@ def _mesh(page: Page, bay: Errors) -> Iterator[Claim]:
         ),
     ):
         judged = _compared(bay, paper, *claim)
-        found = {case: one.untested("simulated, one seed") for case, one in judged.findings.items()}
+        found = {case: one.untested("simulated levels") for case, one in judged.findings.items()}
         yield Claim(judged.id, judged.source, judged.claim, SAVED, bay.basin, found)
 
 
