@@ -17,6 +17,7 @@ from hydrolib.training.fit import fit
 from hydrolib.training.levelling import Continued
 from hydrolib.training.member import Member, Recipe
 from hydrolib.training.rollouts import RolloutRun, Sampling
+from hydrolib.training.runs import Run
 from hydrolib.training.store import RunStore
 
 QUICK = PROFILES["quick"]
@@ -187,3 +188,12 @@ def test_only_runs_that_are_still_improving_train_on(run, monkeypatch):
     runs = {name: [replace(run, recipe=recipe)] for name, recipe in recipes.items()}
     fits = levelling.levelled(RunStore(device="cpu"), runs, rounds=2)
     assert [some[0].progress.step for some in fits.values()] == [6, 8, 9]
+
+
+def test_on_a_river_it_trains_as_an_ordinary_run_does(run):
+    store, origins = RunStore(device="cpu"), run.problem.split.test
+    (ordinary,) = store.fits([Run(run.problem, run.model, run.settings, run.recipe)])
+    (sampled,) = store.fits([run])
+    ours = ordinary.forecast(origins)
+    shared = sampled.predictions().sel(time=slice(ours["time"][0], None))
+    np.testing.assert_allclose(ours.sel(time=shared["time"]), shared, rtol=1e-4)
