@@ -71,6 +71,8 @@ def _gauges(table: Table, sheet: Sheet, options: Options, gaps: Counter[str]) ->
     parts: dict = {0: slice(None)}
     if len(gauges) * len(stated) > 1:
         parts = pd.Series(groups).groupby(groups * len(stated) + in_unit).indices
+    # One array for all the columns, so that `row_times` looks at it once.
+    when = {part: time[rows] for part, rows in parts.items()}
     for column in columns:
         values = numbers.parse(table.cells[column], decimal, sheet, gaps)
         wide = chosen is None and not naming
@@ -79,7 +81,7 @@ def _gauges(table: Table, sheet: Sheet, options: Options, gaps: Counter[str]) ->
             gauge, written = gauges[part // len(stated)], stated[part % len(stated)]
             name = table.headings[column] if wide else gauge
             yield Readings(
-                name, time[rows], values[rows], written or own, kind, sheet.source, lines[rows]
+                name, when[part], values[rows], written or own, kind, sheet.source, lines[rows]
             )
 
 

@@ -79,14 +79,13 @@ def without_markers(
     values: np.ndarray, extra: Sequence[float], markers: Counter[str]
 ) -> np.ndarray:
     """One gauge's values, before any conversion of units, with NaN for those that mark a gap."""
-
-    # Single precision spoils a marker's last digits.
-    def among(wanted: Sequence[float]) -> np.ndarray:
-        return np.isin(values.astype("f4"), np.array(wanted, "f4"))
-
     with np.errstate(over="ignore"):
-        marked = among([*ALWAYS_MARKERS, *extra]) | (np.abs(values) >= 1e20)
-        low, high = among(LOW_MARKERS), among(HIGH_MARKERS)
+        single = values.astype("f4")  # which spoils a marker's last digits, as files may have
+        marked, low, high = (
+            np.isin(single, np.array(wanted, "f4"))
+            for wanted in ([*ALWAYS_MARKERS, *extra], LOW_MARKERS, HIGH_MARKERS)
+        )
+    marked |= np.abs(values) >= 1e20
     others = values[~(marked | low | high | np.isnan(values))]
     marked |= (low & (others >= 0).all()) | (high & (values > 3 * others.max(initial=0)))
     markers.update(
