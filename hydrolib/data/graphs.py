@@ -88,6 +88,12 @@ def derangement(nodes: int, seed: int) -> list[int]:
     return np.roll(cycle, 1)[cycle.argsort()].tolist()
 
 
+def relabelled(edges: Edges, nodes: int, seed: int) -> Edges:
+    """The same graph, in which every node has taken another's place."""
+    order = derangement(nodes, seed)
+    return tuple((order[source], order[target]) for source, target in edges)
+
+
 def jaccard(first: Edges, second: Edges) -> float:
     """The share of all edges that both graphs have; 1 for two empty graphs."""
     union = set(first) | set(second)

@@ -1,4 +1,4 @@
-"""From raw gauge records to a coarser step, by DynaSTG-Former's §2.3 and without looking ahead."""
+"""From raw gauge records to a coarser step, without looking ahead (DynaSTG-Former's §2.3)."""
 
 from collections.abc import Collection
 
@@ -32,13 +32,13 @@ def keep_gauges(dataset: xr.Dataset, ids: Collection[str]) -> xr.Dataset:
     return dataset.drop_dims("edge").sel(node=links["node"]).merge(links)
 
 
-def screened(dataset: xr.Dataset) -> xr.Dataset:
-    """Leave out the gauges that lack more than `MOST_MISSING` of their discharge or stage."""
+def screened(dataset: xr.Dataset, most: float = MOST_MISSING) -> xr.Dataset:
+    """Leave out the gauges that lack more than `most` of their discharge or stage."""
     series = dataset[[name for name in ("discharge", "water_level") if name in dataset]]
     missing = series.isnull().mean("time").to_dataarray().max("variable")
-    if (missing > MOST_MISSING).all():
-        raise HydrolibError(f"Every gauge lacks more than {MOST_MISSING:.0%} of its values.")
-    return keep_gauges(dataset, set(missing["node"][missing <= MOST_MISSING].values))
+    if (missing > most).all():
+        raise HydrolibError(f"Every gauge lacks more than {most:.0%} of its values.")
+    return keep_gauges(dataset, set(missing["node"][missing <= most].values))
 
 
 def aggregated(dataset: xr.Dataset, step: str, rated_share: float) -> xr.Dataset:
@@ -73,6 +73,14 @@ def aggregated(dataset: xr.Dataset, step: str, rated_share: float) -> xr.Dataset
         for name, mean in means.items()
     }
     return dataset.drop_dims("time").assign(series).assign_coords(time=whole.index[whole].values)
+
+
+def hourly_stage(river: xr.Dataset) -> xr.Dataset:
+    """The median stage of the hour that ends at each time. A lone spike does not move it."""
+    stage = river["water_level"]
+    hours = pd.DataFrame(stage.to_pandas()).resample("h", closed="right", label="right").median()
+    series = ("time", "node"), hours.to_numpy().round(4), stage.attrs
+    return river.drop_dims("time").assign(water_level=series, time=hours.index.to_numpy())
 
 
 def _bridged(stage: pd.Series, ends: pd.Series) -> pd.Series:

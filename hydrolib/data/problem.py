@@ -17,6 +17,11 @@ from hydrolib.data.windows import Windows, fill_gaps
 from hydrolib.errors import HydrolibError
 
 
+def days_of(time: xr.DataArray) -> torch.Tensor:
+    """Times as days since 1970, in double precision."""
+    return torch.tensor((time.values - np.datetime64("1970")) / np.timedelta64(1, "D"))
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """All that a model may know when it is built: nothing after the last training target."""
@@ -30,6 +35,11 @@ class TrainingSet:
     def shape(self) -> tuple[int, int, int]:
         """The number of nodes, the lookback and the horizon."""
         return self.series.sizes["node"], self.windows.lookback, self.windows.horizon
+
+    @property
+    def days(self) -> torch.Tensor:
+        """The time of each step, as `days_of` gives it."""
+        return days_of(self.series["time"])
 
     @property
     def positions(self) -> np.ndarray:

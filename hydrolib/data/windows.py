@@ -37,12 +37,13 @@ class Windows:
     def __getitem__(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """History (batch, lookback, node) and targets (batch, horizon, node) of some windows."""
         origins = self.origins_of(rows)
-        history = self.inputs.unfold(0, self.lookback, 1).mT
         future = self.targets.unfold(0, self.horizon, 1).mT
-        return (
-            history.index_select(0, origins - self.lookback + 1),
-            future.index_select(0, origins + 1),
-        )
+        return self.history(origins), future.index_select(0, origins + 1)
+
+    def history(self, origins: Tensor) -> Tensor:
+        """The inputs (batch, lookback, node) that end at any positions in the series."""
+        steps = origins[:, None] + torch.arange(1 - self.lookback, 1, device=origins.device)
+        return self.inputs[steps]
 
     def origins_of(self, rows: Tensor) -> Tensor:
         """The position in the series of some windows' last input step."""

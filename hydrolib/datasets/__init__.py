@@ -23,7 +23,8 @@ def load(name: str) -> "xr.Dataset":
     station table changes.
     """
     files, loader = fetch(name), f"hydrolib.datasets.{name}"
-    tables = [table.read_text("utf-8") for table in sorted(TABLES.glob(f"{name}_*.csv"))]
+    river = name.partition("_")[0]
+    tables = [table.read_text("utf-8") for table in sorted(TABLES.glob(f"{river}_*.csv"))]
     key = digest(remote_files(name), source_digest(loader), tables)
     dataset = kept_dataset(f"{name}-{key}", lambda: importlib.import_module(loader).build(files))
     source = SOURCES[name]

@@ -55,6 +55,12 @@ SOURCES = {
     "delaware": Source(
         "Delaware above Trenton, daily gauge records", "U.S. Geological Survey", "public domain"
     ),
+    "delaware_early": Source(
+        "Delaware above Trenton, daily gauge records of 1980-2009, from the files of delaware",
+        "U.S. Geological Survey",
+        "public domain",
+        other_folders=("delaware",),
+    ),
     "rhine": Source(
         "Rhine, Neckar and Main, 15-minute gauge records",
         "German Federal Waterways and Shipping Administration (WSV); Swiss FOEN for Basel",

@@ -2,12 +2,17 @@
 to the same days' flow or temperature."""
 
 from hydrolib.models.base import Forecaster
+from hydrolib.models.boosted_trees import BoostedTrees
+from hydrolib.models.climatology import Climatology
 from hydrolib.models.cnn import CNN
 from hydrolib.models.dynastg_former import DynaSTGFormer
 from hydrolib.models.forest import RandomForest
+from hydrolib.models.freshet import Freshet
 from hydrolib.models.gru import GRU
 from hydrolib.models.hcgcn import HCGCN
 from hydrolib.models.lstm import LSTM
+from hydrolib.models.median_ridge import MedianRidge
+from hydrolib.models.one_gauge_former import OneGaugeFormer
 from hydrolib.models.open_boundary.ctdg import CTDG
 from hydrolib.models.open_boundary.fair import FAIR
 from hydrolib.models.open_boundary.graph_node import GraphNODE
@@ -20,6 +25,7 @@ from hydrolib.models.open_boundary.stpgnn import STPGNN
 from hydrolib.models.persistence import Persistence
 from hydrolib.models.pi_dlgnr import PIDLGNR
 from hydrolib.models.rgrn import RGrN
+from hydrolib.models.rgrn_forecaster import RGrNForecaster
 from hydrolib.models.ridge import GaugeRidge, VARRidge
 from hydrolib.models.routing_ridge import RoutingRidge
 from hydrolib.models.segments import ANN, LocalLSTMs, SegmentModel
@@ -44,17 +50,23 @@ __all__ = [
     "STPGNN",
     "TCN",
     "TGCN",
+    "BoostedTrees",
+    "Climatology",
     "DynaSTGFormer",
     "Forecaster",
+    "Freshet",
     "GaugeRidge",
     "GraphNODE",
     "GraphSSM",
     "LocalLSTMs",
+    "MedianRidge",
     "NodeGRU",
+    "OneGaugeFormer",
     "PDERefiner",
     "Persistence",
     "PhysicsCorrect",
     "RGrN",
+    "RGrNForecaster",
     "RandomForest",
     "RoutingRidge",
     "SegmentModel",

@@ -16,6 +16,8 @@ class Forecaster(nn.Module):
     stackable: ClassVar[bool] = False
     #: Whether `forward` also takes the `data.moments` of the whole record up to each origin.
     reads_record = False
+    #: Whether, instead, it takes each origin's time, in days since 1970.
+    reads_time = False
 
     def __init__(self, nodes: int, lookback: int, horizon: int) -> None:
         super().__init__()
@@ -45,6 +47,13 @@ def masked_mse(forecast: Tensor, target: Tensor, weights: Tensor | float = 1.0) 
     observed = ~target.isnan()
     error = (forecast - target.nan_to_num()) * observed
     return (weights * error.square()).sum() / observed.sum().clamp(min=1)
+
+
+def zeroed(layer: nn.Module) -> nn.Module:
+    """The layer with all its weights at zero: a model that adds it starts as it was without."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
 
 
 def edge_index(edges: Edges) -> Tensor:

@@ -10,7 +10,7 @@ from hydrolib.data.graphs import Edges
 from hydrolib.data.moments import moments
 from hydrolib.data.problem import TrainingSet
 from hydrolib.errors import HydrolibError
-from hydrolib.models.base import GraphForecaster
+from hydrolib.models.base import GraphForecaster, zeroed
 from hydrolib.models.dynamic_graph import CHANNELS, DynamicGraph, gcn_normalised
 from hydrolib.models.transformer import Transformer, self_attention
 
@@ -42,7 +42,8 @@ class DynaSTGFormer(GraphForecaster):
 
     The graphs are of the input window or, if `expanding`, of the whole record so far. Without
     `channels` there is no graph module, and without `kernels` no LTPE branch; without both this is
-    the Transformer baseline, iterated. Other `graph` settings are `DynamicGraph`'s.
+    the Transformer baseline, iterated. With `skip`, which is ours, a step is a change from the
+    last value. Other `graph` settings are `DynamicGraph`'s.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class DynaSTGFormer(GraphForecaster):
         channels: Sequence[str] = CHANNELS,
         kernels: Sequence[int] = (3, 5, 7),
         expanding: bool = False,
+        skip: bool = False,
         **graph: Any,
     ) -> None:
         super().__init__(nodes, lookback, horizon)
@@ -62,6 +64,9 @@ class DynaSTGFormer(GraphForecaster):
             raise HydrolibError(f"Kernels {tuple(kernels)} do not fit a lookback of {lookback}.")
         self.reads_record = expanding
         self.transformer = Transformer(nodes, lookback, 1, hidden, heads=HEADS)
+        self.skip = skip
+        if skip:
+            zeroed(self.transformer.head)
         self.local = nn.ModuleList(PatchAttention(hidden, kernel) for kernel in kernels)
         self.graph = DynamicGraph(nodes, edges, channels, **graph) if channels else None
         if channels:
@@ -83,6 +88,7 @@ class DynaSTGFormer(GraphForecaster):
         for _ in range(self.horizon):
             window = history[:, -self.lookback :]
             step = self._next(window + self._spatial(window, adjacency) if self.graph else window)
+            step = window[:, -1] + step if self.skip else step
             history = torch.cat([history, step[:, None]], 1)
         return history[:, -self.horizon :]
 

@@ -18,7 +18,7 @@ from torch_geometric.utils import scatter
 from hydrolib.data.graphs import Edges, lag_prior
 from hydrolib.data.problem import TrainingSet
 from hydrolib.errors import HydrolibError
-from hydrolib.models.base import Forecaster, edge_index, masked_mse
+from hydrolib.models.base import Forecaster, edge_index, masked_mse, zeroed
 from hydrolib.models.ridge import GaugeRidge, Ridge, VARRidge
 
 LEAD_WEIGHTS = (1, 1, 1.2, 1.5, 2, 2.5, 3)  # Eq. 23; later leads keep the last
@@ -91,9 +91,7 @@ class PIDLGNR(Forecaster):
         self.encoder = nn.Sequential(
             nn.Linear(self.lookback, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
         )
-        last = nn.Linear(hidden, self.horizon)
-        nn.init.zeros_(last.weight)
-        nn.init.zeros_(last.bias)
+        last = zeroed(nn.Linear(hidden, self.horizon))
         self.head = nn.Sequential(nn.Linear(hidden + 5, hidden), nn.ReLU(), last)
         centred = positions.T - positions.mean(axis=1)
         # Settings are buffers, so that variants which differ in them can train as one stack.

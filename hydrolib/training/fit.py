@@ -67,7 +67,7 @@ def _fit_stack(
         for index, member in enumerate(active):
             if member.update({name: term[index] for name, term in terms.items()}):
                 with torch.no_grad():
-                    member.check(tasks[member].validation_loss(member.model.eval()))
+                    member.check(tasks[member].validation_loss(member.judged.eval()))
                 member.model.train()
                 if started - saved[member] >= checkpoint_seconds:
                     member.save()

@@ -1,5 +1,6 @@
 """A forecasting problem as a task for the fit loop."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from hydrolib import metrics
 from hydrolib.data.moments import RunningMoments
-from hydrolib.data.problem import Problem
+from hydrolib.data.problem import Problem, days_of
 from hydrolib.data.windows import Windows
 from hydrolib.models.base import Forecaster
 
@@ -20,9 +21,6 @@ class ForecastTask:
     def __init__(self, problem: Problem, device: str = "cpu") -> None:
         self.problem, self.device = problem, device
         self._train = problem.training.windows.to(device)
-        self._validation = None
-        if origins := problem.split.validation:
-            self._validation = problem.windows(origins).to(device), problem.observed(origins)
 
     def __len__(self) -> int:
         return len(self._train)
@@ -33,19 +31,25 @@ class ForecastTask:
     def loss_terms(self, model: nn.Module, *batch: Tensor) -> dict[str, Tensor]:
         assert isinstance(model, Forecaster)
         history, target, origins = batch
-        return model.loss_terms(history, target, *self._record(model, origins))
+        return model.loss_terms(history, target, *self._known(model, origins))
+
+    def checked_origins(self) -> range:
+        """Those on which the validation loss is taken."""
+        return self.problem.split.validation
+
+    def criterion(self, obs: xr.DataArray, sim: xr.DataArray) -> float:
+        """The validation loss of some forecasts."""
+        return 1 - float(np.nanmean(metrics.nse(obs=obs, sim=sim).values))
 
     def validation_loss(self, model: nn.Module) -> float | None:
-        if self._validation is None:
+        if not (origins := self.checked_origins()):
             return None
-        windows, obs = self._validation
-        sim = obs.copy(data=self._predict(model, windows))
-        return 1 - float(np.nanmean(metrics.nse(obs=obs, sim=sim).values))
+        return self.criterion(self.problem.observed(origins), self.forecast(model, origins))
 
     def forecast(self, model: nn.Module, origins: range) -> xr.DataArray:
         """Forecasts (time, lead, node) in the series' own units."""
-        windows = self.problem.windows(origins).to(self.device)
-        return self.problem.label(self._predict(model, windows), origins)
+        z = self.standardised(model, origins)
+        return self.problem.label(self.problem.training.scaler.invert(z), origins)
 
     def held_out(self, model: nn.Module) -> xr.DataArray:
         """The forecasts to store: one from every origin after training."""
@@ -53,18 +57,30 @@ class ForecastTask:
         return self.forecast(model, range(split.train.stop, split.test.stop))
 
     @torch.no_grad()
-    def _predict(self, model: nn.Module, windows: Windows) -> np.ndarray:
-        z = torch.cat(
-            [
-                model(windows[rows][0], *self._record(model, windows.origins_of(rows)))
-                for rows in torch.arange(len(windows)).split(getattr(model, "rows_a_pass", 512))
-            ]
+    def standardised(
+        self, model: nn.Module, origins: range, method: Callable[..., Tensor] | None = None
+    ) -> np.ndarray:
+        """What the model, or another `method` of it, gives at each origin."""
+        pieces = torch.tensor(origins, device=self.device).split(getattr(model, "rows_a_pass", 512))
+        outputs = (
+            (method or model)(self._record.history(some), *self._known(model, some))
+            for some in pieces
         )
-        return self.problem.training.scaler.invert(z.cpu().numpy())
+        return torch.cat([output.cpu() for output in outputs]).numpy()
 
-    def _record(self, model: nn.Module, origins: Tensor) -> tuple[Tensor, ...]:
-        return (self._moments[origins],) if getattr(model, "reads_record", False) else ()
+    def _known(self, model: nn.Module, origins: Tensor) -> tuple[Tensor, ...]:
+        if getattr(model, "reads_record", False):
+            return (self._moments[origins],)
+        return (self._days[origins],) if getattr(model, "reads_time", False) else ()
+
+    @cached_property
+    def _record(self) -> Windows:
+        return self.problem.windows(self.problem.split.test).to(self.device)
 
     @cached_property
     def _moments(self) -> RunningMoments:
-        return RunningMoments(self.problem.windows(self.problem.split.test).inputs.to(self.device))
+        return RunningMoments(self._record.inputs)
+
+    @cached_property
+    def _days(self) -> Tensor:
+        return days_of(self.problem.dataset["time"]).to(self.device)

@@ -1,5 +1,6 @@
 """One model in training: its optimiser, its history, and when it stops."""
 
+import copy
 import json
 import math
 from dataclasses import asdict, dataclass, field
@@ -23,7 +24,8 @@ class Recipe:
     With `patience`, training stops after that many checks without a lower validation loss, and
     the best weights are kept. Without it, the last ones are. With `decay`, the learning rate
     falls in a straight line to zero; with `hold` too, it is at 3% for about that many last steps,
-    so that validation can level off. Over the first `warmup` steps it rises from zero.
+    so that validation can level off. Over the first `warmup` steps it rises from zero. With
+    `average`, what is validated and kept is a running mean of about that many steps' weights.
     """
 
     steps: int
@@ -36,12 +38,13 @@ class Recipe:
     decay: bool = False
     warmup: int = 0
     hold: int = 0
+    average: int = 0
 
     def __post_init__(self) -> None:
         if min(self.steps, self.batch_size, self.check_every) < 1 or self.patience == 0:
             raise HydrolibError(f"Steps, batch size, checks and patience must be positive: {self}.")
-        if self.warmup < 0 or not 0 <= self.hold < self.steps:
-            raise HydrolibError(f"The warm-up and the hold must fit in the steps: {self}.")
+        if min(self.warmup, self.average) < 0 or not 0 <= self.hold < self.steps:
+            raise HydrolibError(f"The warm-up, hold and average must fit in the steps: {self}.")
 
     def rate(self, step: int) -> float:
         """The learning rate after so many steps."""
@@ -76,6 +79,8 @@ class Member:
         self.optimizer = torch.optim.AdamW(
             self.parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
         )
+        #: The model that is validated and, in the end, kept.
+        self.judged = copy.deepcopy(model) if recipe.average else model
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
         self._recent: list[dict[str, Tensor]] = []
@@ -104,6 +109,11 @@ class Member:
         self._recent.append(terms)
         self.progress.step += 1
         step = self.progress.step
+        if self.recipe.average:
+            share = min(1, max(1 / self.recipe.average, 4 / (step + 3)))  # forget the start soon
+            with torch.no_grad():
+                for mean, weight in zip(self.judged.parameters(), self.parameters, strict=True):
+                    mean.lerp_(weight, share)
         return step % self.recipe.check_every == 0 or step == self.recipe.steps
 
     def check(self, validation: float | None) -> None:
@@ -125,21 +135,22 @@ class Member:
                 raise HydrolibError("Early stopping needs a validation period.")
             if validation < lowest:
                 progress.best_step = progress.step
-                self._best = {k: v.detach().clone() for k, v in self.model.state_dict().items()}
+                self._best = {k: v.detach().clone() for k, v in self.judged.state_dict().items()}
             if progress.step - progress.best_step >= recipe.patience * recipe.check_every:
                 progress.status = "stopped early"
         if diverged:
             progress.status = "diverged"
         elif progress.status == "training" and progress.step >= recipe.steps:
             progress.status = "finished"
-        if progress.status != "training" and self._best:
-            self.model.load_state_dict(self._best)
+        if progress.status != "training":
+            self.model.load_state_dict(self._best or self.judged.state_dict())
 
     def save(self) -> None:
         """Write the checkpoint, if the member has one. Call it straight after a check."""
         if self.checkpoint is None:
             return
         groups = {"model": self.model.state_dict(), "best": self._best}
+        groups["average"] = self.judged.state_dict() if self.recipe.average else {}
         groups |= self.optimizer.state_dict()["state"]
         tensors = {
             f"{group}/{name}": tensor.cpu().contiguous()
@@ -158,6 +169,8 @@ class Member:
                 group, name = key.split("/", 1)
                 groups.setdefault(group, {})[name] = stored.get_tensor(key).clone()
         self.model.load_state_dict(groups.pop("model"))
+        if self.recipe.average:
+            self.judged.load_state_dict(groups.pop("average"))
         self._best = groups.pop("best", {})
         state = {int(index): moments for index, moments in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})

@@ -87,7 +87,7 @@ def summarise(
         for term, regimes in NEEDED.items():
             sums[term] = sums[term].where(sums["regime"].isin(regimes))
         kept = sums[ERROR_TERMS if name in detailed else ERROR_TERMS[:2]].drop_vars("offset")
-        part = xr.merge([_rounded(kept), scores(obs, sim, train, edges), histories(seeds)])
+        part = xr.merge([rounded(kept), scores(obs, sim, train, edges), histories(seeds)])
         parts.append(part.assign_coords(name=("run", [name] * len(seeds))))
     summary = xr.concat(parts, "run", join="outer", coords="minimal", compat="override")
     return summary.assign_attrs(
@@ -134,14 +134,14 @@ def scores(obs: xr.DataArray, sim: xr.DataArray, train: xr.DataArray, edges: Edg
     )
 
 
-def _rounded(sums: xr.Dataset) -> xr.Dataset:
+def rounded(sums: xr.Dataset) -> xr.Dataset:
     """Keep 16 significant bits, so that one byte in four compresses away.
 
     A score adds up hundreds of these sums and moves by about a part in a million.
     """
 
-    def rounded(values: np.ndarray) -> np.ndarray:
+    def shortened(values: np.ndarray) -> np.ndarray:
         fraction, exponent = np.frexp(values)
         return np.ldexp(np.round(fraction * 2**16), exponent - 16).astype("float32")
 
-    return xr.apply_ufunc(rounded, sums)
+    return xr.apply_ufunc(shortened, sums)

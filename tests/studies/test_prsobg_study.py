@@ -7,11 +7,12 @@ import xarray as xr
 
 from hydrolib import metrics, models
 from hydrolib.data.model import edge_lengths, edges_of
+from hydrolib.data.preparation import hourly_stage
 from hydrolib.data.problem import Problem
 from hydrolib.models.open_boundary import rollout
 from hydrolib.studies.prsobg import rows, summary
 from hydrolib.studies.prsobg.protocols import Protocols
-from hydrolib.studies.prsobg.settings import BAY, PROFILES, RIVER, _hourly, basins
+from hydrolib.studies.prsobg.settings import BAY, PROFILES, RIVER, basins
 from hydrolib.training import levelling
 from hydrolib.training.fit import fit
 from hydrolib.training.levelling import Continued
@@ -147,7 +148,7 @@ def test_the_paper_profile_trains_a_model_for_each_horizon(protocols):
 
 def test_the_rhine_has_hourly_medians_and_river_distances(open_data):
     raw = open_data("rhine")
-    hourly = _hourly(raw)
+    hourly = hourly_stage(raw)
     hour = raw["water_level"].sel(time=slice("2017-03-01 11:15", "2017-03-01 12:00"))
     assert hourly["water_level"].sel(time="2017-03-01 12:00").values == pytest.approx(
         hour.median("time").values

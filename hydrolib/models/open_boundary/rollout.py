@@ -13,7 +13,7 @@ from hydrolib.data.domain import Domain
 from hydrolib.data.graphs import Edges
 from hydrolib.data.problem import TrainingSet
 from hydrolib.errors import HydrolibError
-from hydrolib.models.base import Forecaster
+from hydrolib.models.base import Forecaster, zeroed
 from hydrolib.models.open_boundary.layers import Linear, mlp
 
 Layer = Callable[[Tensor], Tensor]
@@ -54,8 +54,7 @@ class Rollout(Forecaster):
         self.embed = Linear(4 if domain.is_mesh else 1, hidden)
         self.head = mlp(hidden, hidden, 1, depth=3)
         if skip:  # start as persistence
-            for parameter in self.head[-1].parameters():
-                nn.init.zeros_(parameter)
+            zeroed(self.head[-1])
         is_boundary = torch.tensor(np.isin(range(domain.nodes), domain.boundary))
         self.register_buffer("is_boundary", is_boundary, persistent=False)
         depth = None

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 import xarray as xr
 
-from hydrolib.data.graphs import derangement
+from hydrolib.data.graphs import derangement, relabelled
 from hydrolib.data.moments import RunningMoments, moments
 from hydrolib.models.dynamic_graph import CHANNELS
 from hydrolib.models.dynastg_former import HEADS, DynaSTGFormer
@@ -101,10 +101,10 @@ def _variants(
 
 def _shuffled(run: Run) -> Run:
     """The same graph, in which every gauge has taken another's place."""
-    order = derangement(run.problem.dataset.sizes["node"], run.seed)
+    nodes = run.problem.dataset.sizes["node"]
     if run.model is DynaSTGFormer:
-        return replace(run, settings={**run.settings, "order": order})
-    edges = [(order[source], order[target]) for source, target in run.problem.training.links]
+        return replace(run, settings={**run.settings, "order": derangement(nodes, run.seed)})
+    edges = relabelled(run.problem.training.links, nodes, run.seed)
     return replace(run, settings={**run.settings, "edges": edges})
 
 

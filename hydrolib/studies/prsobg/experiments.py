@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import xarray as xr
 
-from hydrolib.data.graphs import derangement
+from hydrolib.data.graphs import relabelled
 from hydrolib.studies.prsobg import rows
 from hydrolib.studies.prsobg.protocols import Fits, Protocols, Runs, trained_for, with_steps
 from hydrolib.studies.prsobg.rows import BACKBONE, FULL
@@ -109,8 +109,7 @@ def _true_boundary(runs: Runs) -> Runs:
 
 def _shuffled(run: RolloutRun) -> RolloutRun:
     """The same tree, in which every gauge has taken another's place."""
-    order = derangement(run.problem.dataset.sizes["node"], run.seed)
-    edges = [(order[source], order[target]) for source, target in run.problem.training.links]
+    edges = relabelled(run.problem.training.links, run.problem.dataset.sizes["node"], run.seed)
     return replace(run, settings={**run.settings, "edges": edges})
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-import pandas as pd
 import xarray as xr
 
 from hydrolib import datasets
 from hydrolib.data.model import with_recipe
+from hydrolib.data.preparation import hourly_stage
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.simulate.estuary import rectangular_bay, simulate_bay, simulate_chain
 from hydrolib.studies.study import Basins
@@ -114,7 +114,7 @@ PROFILES = {
 def basins(data: str, settings: Settings) -> Basins:
     """An hourly river, a daily one, and three simulations: a tree, a bay and a chain."""
     if data == "open":
-        river, daily = _hourly(datasets.load("rhine")), datasets.load("danube")
+        river, daily = hourly_stage(datasets.load("rhine")), datasets.load("danube")
     else:
         river = _tree(8, 3, 90, 1).assign_attrs(name="sim-hourly")
         daily = simulate_river(random_network(6), 2000, noise=0.05).assign_attrs(name="sim-daily")
@@ -129,14 +129,6 @@ def basins(data: str, settings: Settings) -> Basins:
 def whole_mesh(data: str) -> xr.Dataset:
     """The mesh on which the bay is solved."""
     return datasets.load("chesapeake") if data == "open" else rectangular_bay(20, 6)
-
-
-def _hourly(river: xr.Dataset) -> xr.Dataset:
-    """The median stage of the hour that ends at each time. A lone spike does not move it."""
-    stage = river["water_level"]
-    hours = pd.DataFrame(stage.to_pandas()).resample("h", closed="right", label="right").median()
-    series = ("time", "node"), hours.to_numpy().round(4), stage.attrs
-    return river.drop_dims("time").assign(water_level=series, time=hours.index.to_numpy())
 
 
 def _tree(gauges: int, sources: int, days: int, seed: int) -> xr.Dataset:

@@ -1,0 +1,131 @@
+"""Summaries of the test period: sums by time block, from which every paired interval follows."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import xarray as xr
+
+from hydrolib import metrics
+from hydrolib.data.problem import Problem
+from hydrolib.sums import pair_sums
+from hydrolib.training.entries import Entry, scored
+from hydrolib.training.histories import histories
+from hydrolib.training.intervals import TAILS, Intervals, spread
+from hydrolib.training.store import Fit
+from hydrolib.training.summary import block_width, rounded
+
+Fits = Mapping[str, Sequence[Fit[Entry]]]
+ERROR_TERMS = ["absolute", "squared", "error", "cross"]
+SHOWN = 150  # origins of the hydrograph
+
+
+class TestPeriod:
+    """A problem's test observations, in time blocks."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.origins = problem, scored(problem)[1]
+        self.obs = problem.observed(self.origins)
+        self.train = problem.training.series.reset_coords(drop=True)
+
+    def by_block(self, values: xr.DataArray) -> xr.DataArray:
+        """Sum over each block of origins."""
+        starts = np.arange(0, len(self.origins), block_width(len(self.origins)))
+        values = values.transpose("time", ...)
+        sums = np.add.reduceat(values.values, starts, dtype=float)
+        return xr.DataArray(
+            sums, values.isel(time=0, drop=True).coords, ("block", *values.dims[1:])
+        )
+
+    def subsets(self) -> xr.DataArray:
+        """Which observations count as what: (subset, time, lead, node)."""
+        seen, entered = self.obs.notnull(), [target for _, target in self.problem.training.links]
+        below = xr.DataArray(np.isin(range(seen.sizes["node"]), entered), dims="node")
+        masks = {
+            "all": seen,
+            "headwater": seen & ~below,
+            "downstream": seen & below,
+            "flood": metrics.floods(self.obs, self.train).notnull(),
+            "low": metrics.low_flows(self.obs, self.train).notnull(),
+        }
+        return xr.concat(masks.values(), "subset").assign_coords(subset=list(masks))
+
+    def pooled(self, values: xr.DataArray, masks: xr.DataArray) -> xr.DataArray:
+        """Sums over the gauges: (subset, block, lead)."""
+        sums = [values.where(mask, 0).sum("node", skipna=False) for mask in masks]
+        return xr.concat(map(self.by_block, sums), "subset").assign_coords(subset=masks["subset"])
+
+    def by_gauge(self, sim: xr.DataArray) -> xr.Dataset:
+        """What `metrics.from_sums` needs, over all leads: (block, node)."""
+        sums = pair_sums(obs=self.obs, sim=sim, dim="lead", offset=xr.DataArray(0.0))
+        return sums.drop_vars("offset").map(self.by_block)
+
+
+def summarise(fits: Fits, detailed: bool = True) -> xr.Dataset:
+    """`pooled` absolute errors and their `count`; if `detailed`, each gauge's sums and scores."""
+    every = [fit for some in fits.values() for fit in some]
+    test = TestPeriod(every[0].run.problem)
+    masks, rows = test.subsets()[: None if detailed else 3], []
+    for fit in every:
+        sim = fit.forecast(test.origins)
+        row = xr.Dataset({"pooled": test.pooled(abs(sim - test.obs).fillna(np.inf), masks)})
+        if detailed:
+            with warnings.catch_warnings():  # a gauge may be dry or out of service throughout
+                warnings.filterwarnings("ignore", "A record is constant or empty")
+                scores = {
+                    score.__name__: score(obs=test.obs, sim=sim)
+                    for score in (metrics.nse, metrics.kge, metrics.mae)
+                }
+            row = row.merge(test.by_gauge(sim)[ERROR_TERMS])
+            row["score"] = xr.Dataset(scores).to_dataarray("metric")
+        rows.append(rounded(row))
+    count = test.pooled(xr.ones_like(test.obs), masks).astype("float32")
+    return _named(xr.concat(rows, "run").assign(count=count), fits)
+
+
+def bounds(fit: Fit[Entry], origins: range) -> xr.DataArray:
+    """The calibrated interval and the forecast: (bound, time, lead, node)."""
+    task, model, problem = fit.run.task("cpu"), fit.model(), fit.run.problem
+    z = Intervals.calibrate(task, model).around(spread(task, model, origins))
+    each = [problem.label(problem.training.scaler.invert(one), origins) for one in z]
+    return xr.concat(each, "bound").assign_coords(bound=["lower", "forecast", "upper"])
+
+
+def summarise_intervals(fits: Fits) -> xr.Dataset:
+    """How often the intervals `covered`, their `pinball` loss, and one flood at the last gauge."""
+    every = [fit for some in fits.values() for fit in some]
+    test, rows = TestPeriod(every[0].run.problem), []
+    obs, lead = test.obs, (test.problem.horizon - 1) // 2 or 1
+    peak = int(obs[:, lead - 1, -1].fillna(-np.inf).values.argmax())
+    first = max(0, min(peak - SHOWN // 2, len(obs) - SHOWN))
+    for fit in every:
+        low, forecast, high = quantiles = bounds(fit, test.origins)
+        levels = xr.DataArray([TAILS[0], 0.5, TAILS[1]], dims="bound")
+        errors = obs - quantiles
+        masks = {
+            "all": obs.notnull(),
+            "flood observed": metrics.floods(obs, test.train).notnull(),
+            "flood forecast": metrics.floods(forecast, test.train).notnull() & obs.notnull(),
+        }
+        subsets = xr.concat(
+            [m.drop_vars("bound", errors="ignore") for m in masks.values()], "subset"
+        )
+        values = {
+            "covered": 1.0 * ((low <= obs) & (obs <= high)),
+            "pinball": (levels * errors - errors.clip(max=0)).mean("bound", skipna=False),
+            "count": xr.ones_like(obs),
+        }
+        subsets = subsets.assign_coords(subset=list(masks))
+        row = xr.Dataset(
+            {name: test.pooled(one, subsets).sum("lead") for name, one in values.items()}
+        )
+        shown = quantiles[:, first : first + SHOWN, lead - 1, -1].drop_vars(["lead", "node"])
+        rows.append(row.assign(hydrograph=shown).astype("float32"))
+    return _named(xr.concat(rows, "run"), fits).assign_attrs(lead=lead)
+
+
+def _named(summary: xr.Dataset, fits: Fits) -> xr.Dataset:
+    every = [fit for some in fits.values() for fit in some]
+    names = [name for name, some in fits.items() for _ in some]
+    summary = xr.merge([summary, histories(every)]).assign_coords(name=("run", names))
+    return summary.assign_attrs(dataset=every[0].run.problem.dataset.attrs["name"])

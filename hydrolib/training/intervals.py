@@ -1,0 +1,66 @@
+"""Prediction intervals for any forecaster, calibrated on the validation period."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from torch import nn
+
+from hydrolib.errors import HydrolibError
+from hydrolib.training.entries import scored
+from hydrolib.training.forecasting import ForecastTask
+
+COVERAGE = 0.9
+TAILS = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
+NARROWEST = 1e-5  # in standard deviations, so that every miss is a finite multiple of the width
+
+
+def spread(task: ForecastTask, model: nn.Module, origins: range) -> np.ndarray:
+    """Standardised (3, origin, lead, node): the distance below, the forecast, the distance above.
+
+    Both distances are 1 unless the model has `quantiles` of its own.
+    """
+    if (quantiles := getattr(model, "quantiles", None)) is None:
+        forecast = task.standardised(model, origins)
+        return np.stack([np.ones_like(forecast), forecast, np.ones_like(forecast)])
+    low, forecast, high = task.standardised(model, origins, quantiles).swapaxes(0, 1)
+    below, above = (np.maximum(side, NARROWEST) for side in (forecast - low, high - forecast))
+    return np.stack([below, forecast, above])
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """`factors`, (2, lead, node), multiply the distances of `spread` below and above."""
+
+    factors: np.ndarray
+
+    @classmethod
+    def calibrate(cls, task: ForecastTask, model: nn.Module) -> Self:
+        """Make the intervals cover `COVERAGE` of the validation period (split conformal).
+
+        A model's own quantiles get one factor for each lead. Any other model gets the quantiles
+        of its errors at each gauge, or at all gauges where one was not observed.
+        """
+        problem = task.problem
+        origins = scored(problem)[0]
+        observed = problem.training.scaler.transform(problem.observed(origins))
+        if np.isnan(observed).all((0, 2)).any():
+            raise HydrolibError("Intervals need observations in the validation period.")
+        below, forecast, above = spread(task, model, origins)
+        error = observed - forecast
+        if hasattr(model, "quantiles"):
+            missed_by = np.maximum(-error / below, error / above)
+            factor = np.nanquantile(missed_by, COVERAGE, axis=(0, 2), keepdims=True)
+            return cls(np.broadcast_to(factor, (2, *error.shape[1:])).copy())
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "All-NaN slice")
+            own = np.nanquantile(error, TAILS, axis=0)
+        shared = np.nanquantile(error, TAILS, axis=(0, 2))[..., None]
+        low, high = np.where(np.isnan(own), shared, own)
+        return cls(np.stack([-low, high]).clip(min=0))
+
+    def around(self, spread: np.ndarray) -> np.ndarray:
+        """From `spread` to the lower bound, the forecast and the upper bound, all standardised."""
+        (below, forecast, above), (down, up) = spread, self.factors
+        return np.stack([forecast - down * below, forecast, forecast + up * above])
