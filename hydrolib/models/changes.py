@@ -14,6 +14,7 @@ from hydrolib.models.climatology import Climatology, waves
 SAMPLE = 2048  # training windows on which the scales are measured
 KNEE = 0.05  # of a gauge's mean flow: below it, the working scale is about linear
 CALM = 0.05  # of a usual change: added to a window's own, so that a flat one has a scale too
+FARTHEST = 10.0  # that a feature may go, so that one wild gauge cannot swamp the others
 MOST_RISE = 2.0  # a forecast flow is at most this multiple of the highest one known
 
 
@@ -124,7 +125,8 @@ class Changes(nn.Module):
             usually.diff() / far,
             clock,
         ]
-        return Described(torch.cat(features, -1), last, self.usual * unit)
+        bounded = torch.cat(features, -1).clamp(-FARTHEST, FARTHEST)
+        return Described(bounded, last, self.usual * unit)
 
 
 def _spans(lookback: int) -> Tensor:

@@ -49,9 +49,7 @@ class Evidence:
 
     def runs(self, name: str) -> xr.Dataset:
         """The summary of one name's seeds."""
-        if name not in self.names:
-            raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(self.names)}.")
-        return self.summary.isel(run=self.summary["name"].values == name)
+        return runs_named(self.summary, name)
 
     def regime_share(self, regime: str) -> float:
         """The share of observations that are `flood`, `low` or `peak`, at the median gauge."""
@@ -143,6 +141,13 @@ class Evidence:
                 whole, resampled = whole.mean("node"), resampled.mean("node")
             self._resampled[name, metric] = whole, resampled
         return self._resampled[name, metric]
+
+
+def runs_named(summary: xr.Dataset, name: str) -> xr.Dataset:
+    """The part of any summary that holds one name's seeds."""
+    if name not in (names := dict.fromkeys(summary["name"].values.tolist())):
+        raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(names)}.")
+    return summary.isel(run=summary["name"].values == name)
 
 
 def doubt_about(runs: Mapping[str, xr.Dataset], our_budget: bool) -> str:

@@ -84,15 +84,15 @@ class Page:
         return "No verdict." if withheld else text.answer(gains)
 
     def verdicts(self, prose: str) -> None:
-        """Show the chapter's findings, and save them for the front page."""
+        """Show the chapter's findings, and save them."""
         prose = f"{cleandoc(prose)}\n\n*{self._basis(self.every_basin)}*\n"
         self._box(prose, "verdicts")
-        self._save("findings.md", prose)
+        self.keep("findings.md", prose)
 
     def claims(self, claims: pd.DataFrame) -> None:
         """Show the claims with their verdicts, and save them."""
         display(HTML(tables.claims_html(claims)))
-        self._save(
+        self.keep(
             "claims.csv", claims.to_csv(index=False, float_format="%.6g", lineterminator="\n")
         )
 
@@ -130,7 +130,7 @@ class Page:
             data = "simulated" if self._is_simulated(dataset or "") else self.results.data
             where = self.main if dataset is None else dataset
             saved = saved.assign(dataset=where, data=data, profile=self.results.profile)
-        self._save(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
+        self.keep(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
 
     def figure(
         self,
@@ -139,10 +139,12 @@ class Page:
         caption: str,
         alt: str,
         dataset: str | None = None,
+        keep: bool = False,
     ) -> None:
         """Show the paper's figure `name`, if that is a number, or else one of ours. One a cell.
 
         A list of frames becomes an animation, which rests on its last frame before it repeats.
+        `keep` also saves the picture, for another page.
         """
         picture, kind = io.BytesIO(), "png" if isinstance(figure, Figure) else "gif"
         if isinstance(figure, Figure):
@@ -153,6 +155,8 @@ class Page:
             figure[0].save(
                 picture, kind, save_all=True, append_images=figure[1:], duration=pace, loop=0
             )
+        if keep:
+            self.keep(f"figure_{name}.{kind}", picture.getvalue())
         display(HTML(self._anchor("figure", name)))
         bundle = {f"image/{kind}": base64.b64encode(picture.getvalue()).decode(), "text/plain": alt}
         display(bundle, raw=True)
@@ -194,8 +198,16 @@ class Page:
             "last_run": runs["made"].max(),
             "code_moved_on": self.results.moved_on,
         }
-        self._save("provenance.json", json.dumps(record, indent=2) + "\n")
+        self.keep("provenance.json", json.dumps(record, indent=2) + "\n")
         return runs
+
+    def keep(self, name: str, content: str | bytes) -> None:
+        """Write a file among the chapter's results, if the page has a folder."""
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
 
     def _is_simulated(self, dataset: str) -> bool:
         """Whether it is a simulation on a page that otherwise uses real records."""
@@ -220,8 +232,3 @@ class Page:
 
     def _box(self, prose: str, kind: str) -> None:
         display(HTML(f'<div class="{kind}">{MarkdownIt().render(prose)}</div>'))
-
-    def _save(self, name: str, content: str) -> None:
-        if self.folder:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(content, "utf-8")

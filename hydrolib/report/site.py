@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hydrolib.errors import HydrolibError
 from hydrolib.files import SOURCES
+from hydrolib.report import front
 
 MARK = ".built-by-hydrolib"
 
@@ -33,6 +34,7 @@ def render(source: Path) -> Path:
 
     The site of an earlier build stays until the new one is complete.
     """
+    front.write_cards(source / "book" / "results")
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     done = subprocess.run(
         [*command, "build", str(source), "-W", "-n", "--keep-going", "-q"],

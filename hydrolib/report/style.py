@@ -31,6 +31,11 @@ _MODELS = {
     "Ghost only": ("#44BB99", "v"),
     "PRSOBG convexified": ("#CC3311", "o"),
     "Virtual node": ("#7755AA", "P"),
+    "PRSOBG": ("#CC3311", "X"),
+    "Freshet": ("#AA3377", "o"),
+    "Boosted trees": ("#999933", "P"),
+    "One-gauge ridge": ("#88CCEE", "d"),
+    "Climatology": ("#BBBBBB", "h"),
 }
 COLOURS = {name: colour for name, (colour, _) in _MODELS.items()}
 MARKERS = {name: marker for name, (_, marker) in _MODELS.items()}

@@ -84,19 +84,17 @@ class RolloutTask(ForecastTask):
         return model.loss_terms(history, target, *self._given(model, target, clock))
 
     def validation_loss(self, model: nn.Module) -> float:
-        forecast = self.standardised(model, self.validation)
+        forecast = self.sampled(model, self.validation)
         return float(masked_mse(forecast, self.at(self.validation)[1][:, : forecast.shape[1]]))
 
     def held_out(self, model: nn.Module) -> xr.DataArray:
         """Forecasts from the validation and test samples."""
         origins = torch.cat([self.validation, self.test]).sort().values
-        values = self.problem.training.scaler.invert(
-            self.standardised(model, origins).cpu().numpy()
-        )
+        values = self.problem.training.scaler.invert(self.sampled(model, origins).cpu().numpy())
         return self.problem.label(values, origins.tolist())
 
     @torch.no_grad()
-    def standardised(self, model: nn.Module, origins: Tensor) -> Tensor:
+    def sampled(self, model: nn.Module, origins: Tensor) -> Tensor:
         """Forecasts (origin, lead, node) as the model gives them."""
         pieces = map(self.at, origins.split(getattr(model, "rows_a_pass", 512)))
         return torch.cat([model(x, *self._given(model, y, clock)) for x, y, clock in pieces])

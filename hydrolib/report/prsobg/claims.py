@@ -16,9 +16,9 @@ from hydrolib.report.claims import (
     lies_within,
 )
 from hydrolib.report.comparison import Scored, gain
-from hydrolib.report.evidence import doubt_about
+from hydrolib.report.evidence import doubt_about, runs_named
 from hydrolib.report.page import Page
-from hydrolib.report.prsobg.errors import Errors, named, probed
+from hydrolib.report.prsobg.errors import Errors, probed
 from hydrolib.report.prsobg.tables import change, cost
 from hydrolib.studies.prsobg import rows
 from hydrolib.studies.prsobg.experiments import TRUE_BOUNDARY
@@ -170,7 +170,7 @@ def _sensitivity(page: Page) -> Iterator[Claim]:
 
 def _ghost_signal(page: Page) -> Claim:
     results, paper = page.results, page.reported("table_4", "model")
-    doubt = doubt_about({name: named(results[CHAIN], name) for name in (GHOST, VIRTUAL)}, True)
+    doubt = doubt_about({name: runs_named(results[CHAIN], name) for name in (GHOST, VIRTUAL)}, True)
     sizes = {
         (SAVED, "rmse"): implied(paper, GHOST, VIRTUAL, "RMSE"),
         ("Correlation gained", "r"): paper["correlation"][GHOST] - paper["correlation"][VIRTUAL],

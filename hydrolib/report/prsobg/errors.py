@@ -9,18 +9,13 @@ from hydrolib import metrics
 from hydrolib.data.domain import Domain
 from hydrolib.data.model import edges_of
 from hydrolib.report.comparison import Scored, gain
-from hydrolib.report.evidence import doubt_about
+from hydrolib.report.evidence import doubt_about, runs_named
 from hydrolib.stats import Interval
 from hydrolib.studies.prsobg.rows import PERSISTENCE
 from hydrolib.studies.prsobg.settings import DAILY, HORIZONS, ROLES
 from hydrolib.studies.study import Results
 
 FLOOD_BLOCKS = 4  # of the test period's 20
-
-
-def named(summary: xr.Dataset, name: str) -> xr.Dataset:
-    """A summary's seeds of one name."""
-    return summary.isel(run=np.flatnonzero(summary["name"] == name))
 
 
 class Errors:
@@ -39,7 +34,7 @@ class Errors:
         self.series = self.dataset["water_level" if "water_level" in self.dataset else "discharge"]
         self.rmse, self.blocks = cache(self._rmse), {}
         if calm:
-            moves = named(results[f"{role}_{HORIZONS[-1]}"], PERSISTENCE)["squared"]
+            moves = runs_named(results[f"{role}_{HORIZONS[-1]}"], PERSISTENCE)["squared"]
             order = np.argsort(moves.sel(place="all").values[0])
             self.blocks = {"block": np.sort(order[:-FLOOD_BLOCKS])}
 
@@ -54,7 +49,7 @@ class Errors:
 
     def runs(self, name: str, horizon: int) -> xr.Dataset:
         """Of one name's seeds."""
-        return named(self.summary(horizon), name)
+        return runs_named(self.summary(horizon), name)
 
     def saved(self, name: str, over: str, horizon: int, where: str = "all") -> Scored:
         """The percentage of `over`'s RMSE that `name` saves."""
@@ -91,5 +86,5 @@ class Errors:
 
 def probed(results: Results, name: str, metric: str) -> Scored:
     """Table IV's `rmse` or correlation `r` for one signal."""
-    sums = named(results["probe"], name).drop_vars("shown").assign_coords(offset=0.0)
+    sums = runs_named(results["probe"], name).drop_vars("shown").assign_coords(offset=0.0)
     return Scored.of(sums, lambda totals: metrics.from_sums(metric, totals), "block")

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hydrolib.report import maps
+from hydrolib.report.evidence import runs_named
 from hydrolib.report.plots import legend, panels
 from hydrolib.report.prsobg.bay import BayMap
-from hydrolib.report.prsobg.errors import Errors, named
+from hydrolib.report.prsobg.errors import Errors
 from hydrolib.report.style import COLOURS, WIDTH, look
 from hydrolib.studies.prsobg.experiments import LONGEST, PAIR
 from hydrolib.studies.prsobg.rows import BACKBONE, FULL, GHOST, GRU, PERSISTENCE, VAR, VIRTUAL
@@ -103,7 +104,7 @@ def forcing(chain: Errors) -> Figure:
     true = chain.dataset["forcing"].values[probe.attrs["first"] :][:steps]
     axes.plot(true, color="#BBBBBB", lw=3.5, label="True forcing")
     for name in (VIRTUAL, GHOST):
-        axes.plot(named(probe, name)["shown"][0], color=COLOURS[name], lw=1, label=name)
+        axes.plot(runs_named(probe, name)["shown"][0], color=COLOURS[name], lw=1, label=name)
     axes.set(xlabel="Time steps into the test period", ylabel="Level (m)")
     legend(figure, axes)
     return figure

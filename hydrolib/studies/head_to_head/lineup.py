@@ -13,10 +13,11 @@ from hydrolib.training.entries import Entry
 from hydrolib.training.member import Recipe
 
 FRESHET, VAR, ONE_GAUGE, TREES = "Freshet", "VAR-Ridge", "One-gauge ridge", "Boosted trees"
-PERSISTENCE, CLIMATOLOGY, LSTM, MEDIAN = "Persistence", "Climatology", "LSTM", "VAR, absolute loss"
+PERSISTENCE, CLIMATOLOGY, LSTM, MEDIAN = "Persistence", "Climatology", "LSTM", "VAR-Ridge, our loss"
 PAPERS = PI_DLGNR, DYNASTG, RGRN, PRSOBG = "PI-DLGNR", "DynaSTG-Former", "RGrN", "PRSOBG"
 BENCHMARK = (FRESHET, *PAPERS, TREES, LSTM, VAR, ONE_GAUGE, PERSISTENCE, CLIMATOLOGY)
 GRAPH_MODELS = (FRESHET, *PAPERS)
+UNDIRECTED = (FRESHET, DYNASTG)  # they read each edge both ways
 GRAPHS = TRUE, REVERSED, SHUFFLED, NO_EDGES, ALONE = (
     "true edges",
     "reversed edges",
@@ -124,7 +125,7 @@ def graph_controls(name: str, run: Entry, penalty: Penalty) -> dict[str, Entry]:
     """The run under each of `GRAPHS`. Shuffling depends on its seed.
 
     RGrN and PRSOBG hear other gauges only along edges, so for them no edges is one gauge.
-    DynaSTG-Former's edges have no direction, and it keeps the graphs that it makes from the flows.
+    DynaSTG-Former keeps the graphs that it makes from the flows.
     """
 
     def changed(**settings: Any) -> Entry:
@@ -147,5 +148,6 @@ def graph_controls(name: str, run: Entry, penalty: Penalty) -> dict[str, Entry]:
     elif name == DYNASTG:
         kept = {setting: run.settings[setting] for setting in ("hidden", "skip")}
         controls[ALONE] = replace(run, model=models.OneGaugeFormer, settings=kept)
+    if name in UNDIRECTED:
         del controls[REVERSED]
     return controls

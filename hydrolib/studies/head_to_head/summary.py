@@ -128,4 +128,7 @@ def _named(summary: xr.Dataset, fits: Fits) -> xr.Dataset:
     every = [fit for some in fits.values() for fit in some]
     names = [name for name, some in fits.items() for _ in some]
     summary = xr.merge([summary, histories(every)]).assign_coords(name=("run", names))
-    return summary.assign_attrs(dataset=every[0].run.problem.dataset.attrs["name"])
+    problem = every[0].run.problem
+    return summary.assign_attrs(
+        dataset=problem.dataset.attrs["name"], data_key=problem.settings["dataset"]
+    )

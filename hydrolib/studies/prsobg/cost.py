@@ -45,7 +45,7 @@ def _seconds(model: nn.Module, task: RolloutTask, batch: int) -> tuple[float, fl
     started = perf_counter()
     fit([Member(model, Recipe(1, batch))], task)  # its closing check waits for the device
     trained = perf_counter()
-    task.standardised(model, task.train[:batch]).cpu()
+    task.sampled(model, task.train[:batch]).cpu()
     return trained - started, perf_counter() - trained
 
 

@@ -68,7 +68,7 @@ def chain(protocols: Protocols) -> Part:
 def _signals(model: nn.Module, task: RolloutTask, origins: Tensor) -> tuple[np.ndarray, Tensor]:
     """The ghosts at each rollout step, and the (window, step, node) levels that were fed in."""
     last = task.at(origins)[0][:, -1:]
-    fed = torch.cat([last, task.standardised(model, origins)[:, :-1]], 1)
+    fed = torch.cat([last, task.sampled(model, origins)[:, :-1]], 1)
     return _ghosts(model, fed), fed
 
 

@@ -1,0 +1,202 @@
+"""The chapter's figures."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from hydrolib.report import diagrams
+from hydrolib.report.diagrams import BLUE, GREEN, GREY, ORANGE
+from hydrolib.report.head_to_head import graphs
+from hydrolib.report.head_to_head.basins import ByBasin
+from hydrolib.report.plots import legend, panels
+from hydrolib.report.style import COLOURS, FLOW, MARKERS, look
+from hydrolib.stats import Interval
+from hydrolib.studies.head_to_head.lineup import BENCHMARK, CLIMATOLOGY, FRESHET, PERSISTENCE, VAR
+
+#: Climatology is so far behind that it would flatten every axis; the tables have it.
+DRAWN = [name for name in BENCHMARK if name != CLIMATOLOGY]
+
+
+def whisker(axes: Axes, row: float, value: Interval, name: str, hollow: bool = False) -> None:
+    """One model's estimate and interval. One that lies off the axis is an arrow with its value."""
+    left, right = axes.get_xlim()
+    colour = COLOURS[name]
+    axes.hlines(row, value.low, value.high, color=colour, lw=1.4, alpha=0.4 if hollow else 1)
+    if left <= value.estimate <= right:
+        fill = "white" if hollow else colour
+        axes.plot(value.estimate, row, MARKERS[name], color=colour, mfc=fill)
+        return
+    below = not value.estimate > right
+    edge, words = (left, "◂ {:.0f}") if below else (right, "{:.0f} ▸")
+    axes.text(
+        edge,
+        row,
+        words.format(value.estimate).replace("-", "−"),
+        color=colour,
+        size=7.5,
+        ha="left" if below else "right",
+        va="center",
+        bbox={"fc": "white", "ec": "none", "pad": 0.5},
+    )
+
+
+def ranking(saved: pd.DataFrame, label: str, limit: float = 30) -> Figure:
+    """A panel for each basin, with a row for each model."""
+    saved = saved.drop(CLIMATOLOGY)
+    figure, (row,) = panels(1, saved.shape[1], 3.0, sharey=True)
+    for axes, (basin, column) in zip(row, saved.items(), strict=True):
+        axes.set(xlim=(-limit, limit), title=basin)
+        axes.axvline(0, color="black", lw=0.6)
+        axes.grid(axis="x")
+        for place, (name, value) in enumerate(column.items()):
+            whisker(axes, place, value, name)
+    row[0].set_yticks(range(len(saved)), saved.index)
+    row[0].invert_yaxis()
+    figure.supxlabel(label, size=9)
+    return figure
+
+
+def leads(table: pd.DataFrame, basins: ByBasin) -> Figure:
+    """Each score against the lead, with a column for each basin."""
+    labels = {"skill": "Skill over\npersistence (%)", "nse": "NSE", "kge": "KGE", "mae": "MAE"}
+    figure, grid = panels(len(labels), len(basins), 7.2, sharex="col")
+    for column, (basin, one) in zip(grid.T, basins.items(), strict=True):
+        hourly = one.problem.one_scale
+        for axes, score in zip(column, labels, strict=True):
+            scores = table.loc[basin, score].unstack("model")
+            for name in reversed(DRAWN):
+                marks = {"markevery": 6 if hourly else 2, "ms": 3}
+                axes.plot(scores[name], lw=2 if name == FRESHET else 0.9, **marks, **look(name))
+            if score == "skill":
+                axes.set_ylim(bottom=max(axes.get_ylim()[0], -40))
+            axes.tick_params(labelsize=7)
+            axes.grid()
+        column[0].set_title(basin)
+        column[-1].set_title("m" if hourly else FLOW, size=7.5)
+        column[-1].set_xlabel("Lead (hours)" if hourly else "Lead (days)")
+    for axes, label in zip(grid[:, 0], labels.values(), strict=True):
+        axes.set_ylabel(label)
+    legend(figure, grid[0, 0], 5)
+    return figure
+
+
+def cost(basins: ByBasin) -> Figure:
+    """Skill over persistence against the time to train."""
+    figure, (row,) = panels(1, len(basins), 3.1, sharex=True)
+    for axes, (basin, one) in zip(row, basins.items(), strict=True):
+        for name in DRAWN:
+            if name != PERSISTENCE:
+                skill = one.saving(name, PERSISTENCE).mean
+                axes.plot(one.seconds(name), skill, ls="", ms=5.5, **look(name))
+        axes.set(xscale="log", title=basin)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xlabel("Training (s)")
+        axes.tick_params(labelsize=7.5)
+        axes.grid()
+    row[0].set_ylabel("Skill over persistence (%)")
+    legend(figure, row[0], 5)
+    return figure
+
+
+def answer(saved: pd.DataFrame, basins: ByBasin) -> Figure:
+    """What other gauges save, beside what the true links save on top, on one scale."""
+    titles = {
+        graphs.OTHERS: "1. Add the other gauges,\n    without the true links",
+        graphs.MAP: "2. Then add the true links\n",
+    }
+    figure, (row,) = panels(1, 2, 1.3 + 0.22 * (len(saved) + len(basins)), sharey=True)
+    places = np.arange(len(saved)) + 1.3 * (1 + pd.factorize(saved.index.get_level_values(0))[0])
+    estimates = [value.estimate for value in saved[list(titles)].stack().dropna()]
+    limits = max(-15, min(-5, *estimates) - 3), min(50, max(10, *estimates) + 8)
+    for axes, (question, title) in zip(row, titles.items(), strict=True):
+        axes.set(xlim=limits, ylim=(places[-1] + 0.7, -0.4))
+        axes.set_title(title, size=11, weight="bold")
+        axes.set_xlabel("Mean absolute error saved (%)", size=10)
+        axes.axvline(0, color="black", lw=0.7)
+        axes.grid(axis="x")
+        for place, ((basin, name), value) in zip(places, saved[question].items(), strict=True):
+            if isinstance(value, Interval):
+                whisker(axes, place, value, name, not graphs.learned(basins[basin], name))
+    firsts = places[~saved.index.get_level_values(0).duplicated()]
+    names = [*saved.index.get_level_values(1), *basins]
+    row[0].set_yticks([*places, *(firsts - 1)], names, size=10)
+    for label in row[0].get_yticklabels()[len(places) :]:
+        label.set_weight("bold")
+    for axes in row:
+        axes.tick_params(axis="y", length=0)
+    if not all(graphs.learned(basins[basin], name) for basin, name in saved.index):
+        hollow = Line2D([], [], marker="o", ls="", mfc="white", mec="#555555")
+        words = "This model does not measurably beat persistence here"
+        figure.legend([hollow], [words], loc="outside lower center")
+    return figure
+
+
+def hydrograph(axes: Axes, summary: xr.Dataset, observed: xr.DataArray, names: list[str]) -> None:
+    """The forecasts of some models around the highest test flow, and the first one's interval."""
+    step = np.diff(observed["time"].values[:2])[0]
+    valid = summary["time"].values + summary.attrs["lead"] * step
+    axes.plot(valid, observed.sel(time=valid), color="black", lw=1, label="Observed", zorder=3)
+    for name in names:
+        low, forecast, high = summary["hydrograph"][summary["name"].values == name][0]
+        axes.plot(valid, forecast, color=COLOURS[name], lw=1, label=name)
+        if name == names[0]:
+            band = {"color": COLOURS[name], "alpha": 0.2, "lw": 0}
+            axes.fill_between(valid, low, high, label="Its 90% interval", **band)
+
+
+def floods(basins: ByBasin) -> Figure:
+    """A `hydrograph` at each basin's last gauge."""
+    figure, grid = panels(len(basins), 1, 0.5 + 1.45 * len(basins))
+    for (axes,), (basin, one) in zip(grid, basins.items(), strict=True):
+        observed, hourly = one.problem.dataset[one.problem.variable][:, -1], one.problem.one_scale
+        hydrograph(axes, one.summary, observed, [FRESHET, VAR])
+        gauge = observed.coords.get("name", observed["node"]).item()
+        ahead = f"{one.summary.attrs['lead']} {'hours' if hourly else 'days'} ahead"
+        axes.set(title=f"{basin}: {gauge}, {ahead}")
+        axes.set_ylabel("Stage (m)" if hourly else f"Flow ({FLOW})")
+    legend(figure, grid[0, 0])
+    return figure
+
+
+def freshet() -> Figure:
+    """The model in five boxes."""
+    boxes = [
+        (
+            0,
+            13,
+            20,
+            15,
+            GREY,
+            "Each gauge",
+            "recent changes, over\ntheir usual size;\nlevel and season",
+        ),
+        (
+            26,
+            13,
+            20,
+            15,
+            GREEN,
+            "Neighbours",
+            "the same features\nfrom above and\nbelow, if linked",
+        ),
+        (
+            52,
+            13,
+            22,
+            15,
+            ORANGE,
+            "Three blocks",
+            "all gauges meet in\n16 slots; then a\nshared network",
+        ),
+        (80, 13, 20, 15, BLUE, "Each lead", "the median change,\nand its 5% and\n95% quantiles"),
+        (26, 0, 48, 8, GREY, "Last value + scale × change", "so it starts as persistence"),
+    ]
+    arrows = [
+        *(((start, 20.5), (start + 6, 20.5), None) for start in (20, 46, 74)),
+        ((10, 13), (26, 4), diagrams.UP_THEN_ACROSS),
+        ((90, 13), (74, 4), diagrams.UP_THEN_ACROSS),
+    ]
+    return diagrams.diagram(28, boxes, arrows)[0]
