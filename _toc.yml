@@ -1,7 +1,11 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Chapters
+  - caption: Which to use
+    chapters:
+      - file: book/chapters/head_to_head
+      - file: book/chapters/your_gauges
+  - caption: The papers
     chapters:
       - file: book/chapters/pi_dlgnr
       - file: book/chapters/pi_dlgnr_controls
@@ -17,7 +21,9 @@ parts:
     chapters:
       - file: book/guide/running
       - file: book/guide/editing
+      - file: book/guide/gauges
       - file: book/guide/files
+      - file: book/guide/extending
       - file: book/guide/library
       - file: book/guide/meshes
       - file: book/guide/store

@@ -2,14 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from hydrolib.errors import HydrolibError
 
 app = typer.Typer(
-    help="Do river graphs help? Re-run the study and build its site.",
+    help="Do river graphs help? Re-run the study, or try its models on your own gauges.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -23,6 +23,20 @@ Profile = Annotated[str | None, typer.Option(help="quick (default), cpu or paper
 Data = Annotated[str | None, typer.Option(help="simulated (default) or open.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Out = Annotated[Path, typer.Option(help="The site goes to OUT/html.")]
+Flows = Annotated[Path, typer.Argument(help="A file of gauge records, or a folder of them.")]
+Network = Annotated[Path | None, typer.Option(help="A table with id and downstream.")]
+Horizon = Annotated[int | None, typer.Option(help="Steps ahead. Default: 7, or 30 under a day.")]
+Variable = Annotated[str | None, typer.Option(help="The column or variable to read.")]
+Units = Annotated[str | None, typer.Option(help="Of series that state none, such as cfs.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark: . or ,")]
+Timezone = Annotated[
+    str | None, typer.Option(help="Of times that have none, such as Europe/Berlin.")
+]
+Step = Annotated[str | None, typer.Option(help="Average over this step, such as 1h or 1d.")]
+Missing = Annotated[list[float] | None, typer.Option(help="A further value that marks a gap.")]
 
 
 @app.command()
@@ -70,35 +84,100 @@ def book(out: Out = Path("_build")) -> None:
 
 @app.command()
 def inspect(
-    flows: Annotated[Path, typer.Argument(help="A file of gauge records, or a folder of them.")],
-    network: Annotated[Path | None, typer.Option(help="A table with id and downstream.")] = None,
+    context: typer.Context,
+    flows: Flows,
+    network: Network = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print the values as a wide table.")] = False,
-    variable: Annotated[str | None, typer.Option(help="The column or variable to read.")] = None,
-    units: Annotated[
-        str | None, typer.Option(help="Of series that state none, such as cfs.")
-    ] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
-    timezone: Annotated[
-        str | None, typer.Option(help="Of times that have none, such as Europe/Berlin.")
-    ] = None,
-    step: Annotated[
-        str | None, typer.Option(help="Average over this step, such as 1h or 1d.")
-    ] = None,
-    missing: Annotated[
-        list[float] | None, typer.Option(help="A further value that marks a gap.")
-    ] = None,
+    variable: Variable = None,
+    units: Units = None,
+    day_first: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    step: Step = None,
+    missing: Missing = None,
 ) -> None:
     """Say what is read from your own records."""
     from hydrolib.data.reading import description
 
-    options = {"variable": variable, "units": units, "day_first": day_first, "decimal": decimal}
-    when = {"timezone": timezone, "step": step}
-    typer.echo(
-        description.inspect(flows, network, csv=csv, missing=missing or (), **options, **when)
-    )
+    typer.echo(description.inspect(flows, network, csv=csv, **_reading(context)))
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    flows: Flows,
+    out: Annotated[Path, typer.Option(help="The folder for report.html and the scores.")],
+    network: Network = None,
+    models: Annotated[
+        str | None, typer.Option(help="Such as freshet,var-ridge; or all. Default: the fast ones.")
+    ] = None,
+    horizon: Horizon = None,
+    device: Device = "auto",
+    variable: Variable = None,
+    units: Units = None,
+    day_first: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    step: Step = None,
+    missing: Missing = None,
+) -> None:
+    """Find out which model forecasts your gauges best."""
+    from hydrolib import gauges
+
+    options: dict[str, Any] = _reading(context) | {
+        "horizon": horizon,
+        "device": device,
+        "log": _log,
+    }
+    typer.echo(gauges.compare(flows, network, out=out, models=models, **options))
+
+
+@app.command()
+def fit(
+    context: typer.Context,
+    flows: Flows,
+    out: Annotated[Path, typer.Option(help="The folder to save the model in.")],
+    network: Network = None,
+    model: Annotated[str, typer.Option(help="Any model that `compare` knows.")] = "freshet",
+    horizon: Horizon = None,
+    device: Device = "auto",
+    variable: Variable = None,
+    units: Units = None,
+    day_first: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    step: Step = None,
+    missing: Missing = None,
+) -> None:
+    """Train one model on your gauges, and save it."""
+    from hydrolib import gauges
+
+    options: dict[str, Any] = _reading(context) | {
+        "horizon": horizon,
+        "device": device,
+        "log": _log,
+    }
+    typer.echo(gauges.fit(flows, network, out=out, model=model, **options))
+
+
+@app.command()
+def forecast(
+    context: typer.Context,
+    model: Annotated[Path, typer.Argument(help="A folder that `fit` made.")],
+    flows: Flows,
+    variable: Variable = None,
+    units: Units = None,
+    day_first: DayFirst = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    step: Step = None,
+    missing: Missing = None,
+) -> None:
+    """Print forecasts from the last row, with 90% intervals, as CSV."""
+    from hydrolib.gauges import forecasting
+
+    table = forecasting.forecast(model, flows, log=_log, **_reading(context))
+    typer.echo(forecasting.as_csv(table), nl=False)
 
 
 @data_app.command("list")
@@ -121,6 +200,12 @@ def fetch_data(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -
 
     for name in names:
         typer.echo(registry.fetch(name)[0].parent)
+
+
+def _reading(context: typer.Context) -> dict[str, Any]:
+    """The options that a command passes on to `data.read`."""
+    names = "variable", "units", "day_first", "decimal", "timezone", "step", "missing"
+    return {name: context.params[name] for name in names if context.params[name] is not None}
 
 
 def _log(message: str) -> None:

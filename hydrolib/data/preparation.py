@@ -1,6 +1,6 @@
 """From raw gauge records to a coarser step, without looking ahead (DynaSTG-Former's §2.3)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,15 @@ def keep_gauges(dataset: xr.Dataset, ids: Collection[str]) -> xr.Dataset:
             following = below.get(following)
         return following
 
-    kept = [name for name in names if name in ids]
-    stations = pd.DataFrame({"downstream": map(next_kept, kept)}, kept)
-    links = river_dataset(pd.DataFrame(columns=kept), stations).drop_dims("time")
+    kept = dataset.sel(node=[name for name in names if name in ids])
+    return with_links(kept, {name: next_kept(name) for name in names})
+
+
+def with_links(dataset: xr.Dataset, downstream: Mapping[str, str | None]) -> xr.Dataset:
+    """With these links in place of its own, and so perhaps its gauges in another order."""
+    names = dataset["node"].values.tolist()
+    stations = pd.DataFrame({"downstream": map(downstream.get, names)}, names)
+    links = river_dataset(pd.DataFrame(columns=names), stations).drop_dims("time")
     return dataset.drop_dims("edge").sel(node=links["node"]).merge(links)
 
 

@@ -41,13 +41,15 @@ def draw_network(
 
     `sources` marks the headwaters. Returns the map's height over its width.
     """
-    place = np.stack([river["lon"], river["lat"]], axis=1)
+    place = np.stack([(river["lon"] + 180) % 360 - 180, river["lat"]], axis=1)
+    links = np.array(edges_of(river), int).reshape(-1, 2)
     centre = (place.min(axis=0) + place.max(axis=0)) / 2
     stretch = 1 / np.cos(np.radians(centre[1]))
-    aspect = np.clip(np.ptp(place[:, 1]) * stretch / np.ptp(place[:, 0]), *ASPECTS)
-    width = 0.6 * max(np.ptp(place[:, 0]), np.ptp(place[:, 1]) * stretch / aspect)
+    across, up = np.maximum(np.ptp(place, axis=0), 0.01)  # gauges may be in one place
+    aspect = np.clip(up * stretch / across, *ASPECTS)
+    width = 0.6 * max(across, up * stretch / aspect)
     half = np.array([width, width * aspect / stretch])
-    (west, south), (east, north) = centre - half, centre + half
+    (west, south), (east, north) = np.clip([centre - half, centre + half], (-180, -90), (180, 90))
 
     axes = figure.add_subplot(projection=ccrs.PlateCarree())
     assert isinstance(axes, GeoAxes)
@@ -58,13 +60,11 @@ def draw_network(
     axes.gridlines(draw_labels=["left", "bottom"], linewidth=0.3, color="white")
 
     colour = COLOURS["PI-DLGNR"]
-    axes.add_collection(
-        LineCollection(list(place[np.array(edges_of(river))]), colors="#222222", lw=1.6)
-    )
+    axes.add_collection(LineCollection(list(place[links]), colors="#222222", lw=1.6))
     for source, target in inferred:
         arrow = {"arrowstyle": "-|>", "color": colour, "connectionstyle": "arc3,rad=-0.25"}
         axes.annotate("", place[target], place[source], arrowprops=arrow | {"shrinkB": 6}, zorder=3)
-    fed = np.isin(range(len(place)), np.array(edges_of(river))[:, 1])
+    fed = np.isin(range(len(place)), links[:, 1])
     fill = np.where(fed | (not sources), "white", BOUNDARY)
     axes.scatter(*place.T, s=105, color=fill, edgecolor="#222222", lw=0.7, zorder=4)
     for number, (lon, lat) in enumerate(place, 1):
@@ -81,7 +81,7 @@ def draw_network(
         )
     keys = {
         "Gauge, in list order": Line2D([], [], marker="o", ms=8, ls="", mfc="white", mec="#222222"),
-        "True link": Line2D([], [], color="#222222", lw=1.6),
+        ("True link" if inferred else "Link"): Line2D([], [], color="#222222", lw=1.6),
     }
     if inferred:
         keys["Inferred edge"] = Line2D([], [], color=colour, marker=">")

@@ -83,9 +83,13 @@ class Page:
         withheld = why_no_verdicts(self.results.profile, self.results.data)
         return "No verdict." if withheld else text.answer(gains)
 
+    def with_basis(self, prose: str, dataset: str) -> str:
+        """Markdown that ends by naming its data and profile."""
+        return f"{cleandoc(prose)}\n\n*{self._basis(dataset)}*\n"
+
     def verdicts(self, prose: str) -> None:
         """Show the chapter's findings, and save them."""
-        prose = f"{cleandoc(prose)}\n\n*{self._basis(self.every_basin)}*\n"
+        prose = self.with_basis(prose, self.every_basin)
         self._box(prose, "verdicts")
         self.keep("findings.md", prose)
 
@@ -205,9 +209,8 @@ class Page:
         """Write a file among the chapter's results, if the page has a folder."""
         if self.folder:
             self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
+            data = content.encode() if isinstance(content, str) else content
+            (self.folder / name).write_bytes(data)
 
     def _is_simulated(self, dataset: str) -> bool:
         """Whether it is a simulation on a page that otherwise uses real records."""

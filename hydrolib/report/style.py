@@ -63,4 +63,5 @@ RC: dict[Any, Any] = {
 
 def look(model: str) -> dict[str, Any]:
     """The colour, marker and label of a model's line."""
-    return {"color": COLOURS[model], "marker": MARKERS[model], "label": model}
+    colour, marker = _MODELS.get(model, ("#111111", "x"))  # a user's own model
+    return {"color": colour, "marker": marker, "label": model}

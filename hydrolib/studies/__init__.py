@@ -9,7 +9,7 @@ from hydrolib.errors import HydrolibError
 if TYPE_CHECKING:
     from hydrolib.studies.study import Study
 
-CHAPTERS = ("pi_dlgnr", "dynastg_former", "pgrgrn", "prsobg", "head_to_head")
+CHAPTERS = ("pi_dlgnr", "dynastg_former", "pgrgrn", "prsobg", "head_to_head", "your_gauges")
 
 
 def load(chapter: str) -> "Study":

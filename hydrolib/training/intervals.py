@@ -16,17 +16,21 @@ TAILS = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
 NARROWEST = 1e-5  # in standard deviations, so that every miss is a finite multiple of the width
 
 
-def spread(task: ForecastTask, model: nn.Module, origins: range) -> np.ndarray:
-    """Standardised (3, origin, lead, node): the distance below, the forecast, the distance above.
+def as_spread(output: np.ndarray) -> np.ndarray:
+    """(3, origin, lead, node): the distance below the forecast, the forecast, and that above.
 
-    Both distances are 1 unless the model has `quantiles` of its own.
+    `output` is from a model's `quantiles` or, if it has none, from the model; then both are 1.
     """
-    if (quantiles := getattr(model, "quantiles", None)) is None:
-        forecast = task.standardised(model, origins)
-        return np.stack([np.ones_like(forecast), forecast, np.ones_like(forecast)])
-    low, forecast, high = task.standardised(model, origins, quantiles).swapaxes(0, 1)
+    if output.ndim == 3:
+        return np.stack([np.ones_like(output), output, np.ones_like(output)])
+    low, forecast, high = output.swapaxes(0, 1)
     below, above = (np.maximum(side, NARROWEST) for side in (forecast - low, high - forecast))
     return np.stack([below, forecast, above])
+
+
+def spread(task: ForecastTask, model: nn.Module, origins: range) -> np.ndarray:
+    """`as_spread`, standardised, at some origins."""
+    return as_spread(task.standardised(model, origins, getattr(model, "quantiles", None)))
 
 
 @dataclass(frozen=True)

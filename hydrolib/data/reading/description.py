@@ -18,8 +18,7 @@ def inspect(
     river = read(path, network, **options)
     series = river["water_level" if "water_level" in river else "discharge"]
     table = pd.DataFrame(series.to_pandas())
-    daily = (table.index == pd.DatetimeIndex(table.index).normalize()).all()
-    dates = "%Y-%m-%d" if daily else "%Y-%m-%dT%H:%M:%SZ"
+    dates = date_format(table.index)
     if csv:
         safe = table.rename(columns=as_text)
         return safe.to_csv(date_format=dates, float_format="%.12g", lineterminator="\n").rstrip(
@@ -42,6 +41,12 @@ def inspect(
         river.attrs["notes"],
     ]
     return "\n".join(lines).rstrip()
+
+
+def date_format(times: pd.Index | pd.Series) -> str:
+    """ISO dates, with the time of day in UTC if any has one."""
+    times = pd.DatetimeIndex(times)
+    return "%Y-%m-%d" if (times == times.normalize()).all() else "%Y-%m-%dT%H:%M:%SZ"
 
 
 def as_text(name: str) -> str:

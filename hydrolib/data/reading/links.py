@@ -33,12 +33,10 @@ DEGREES = {"lon": 360, "lat": 90}
 def read_links(path: Path, gauges: Sequence[str], options: Options) -> pd.DataFrame:
     """A station table for `gauges`. A listed gauge without a series is bridged."""
     sheet, cells, is_lamah = _table(path, options)
-    listed, below = (
-        _matched(cells[column].map(name_of), gauges) for column in ("id", "downstream")
-    )
+    listed, below = (matched(cells[column].map(name_of), gauges) for column in ("id", "downstream"))
     if (listed == "").any():
         raise sheet.fault((listed == "").idxmax(), "the gauge has no id.")
-    below = _matched(below, list(dict.fromkeys([*gauges, *listed])))
+    below = matched(below, list(dict.fromkeys([*gauges, *listed])))
     linked = below.isin([*gauges, *listed])
     typos = ~(linked | below.map(key).isin(OUTLETS) | below.str.fullmatch("-1|-9+"))
     if typos.any() and not is_lamah:  # which gives its outlets no row
@@ -82,7 +80,7 @@ def _table(path: Path, options: Options) -> tuple[Sheet, pd.DataFrame, bool]:
     )
 
 
-def _matched(names: pd.Series, gauges: Sequence[str]) -> pd.Series:
+def matched(names: pd.Series, gauges: Sequence[str]) -> pd.Series:
     """Ids lose their leading zeros and their case. Where only one gauge fits, it is meant."""
 
     def loose(name: str) -> str:

@@ -15,6 +15,7 @@ from hydrolib.report.head_to_head import graphs, tables
 from hydrolib.report.head_to_head.basins import Basins
 from hydrolib.report.head_to_head.standings import averaged, corrected
 from hydrolib.report.page import Page
+from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.lineup import FRESHET, PAPERS, VAR
 from hydrolib.studies.head_to_head.settings import COVERAGE_LIMITS, LEAST_GAIN, MEAN_GAIN
 
@@ -45,15 +46,15 @@ def _papers(basins: Basins) -> list[Claim]:
 
 def _graph(basins: Basins) -> list[Claim]:
     asked = {
-        graphs.OTHERS: ("other-gauges", "Other gauges help, even without the true links."),
-        graphs.MAP: ("topology", "Knowing the true links helps beyond that."),
+        lineup.OTHERS: ("other-gauges", "Other gauges help, even without the true links."),
+        lineup.MAP: ("topology", "Knowing the true links helps beyond that."),
     }
     claims, saved = [], graphs.savings(basins.graphs, list(asked))
     for question, (key, words) in asked.items():
         for basin, one in basins.graphs.items():
             findings = {}
             for name, interval in saved[question][basin].dropna().items():
-                finding = beats(interval).doubted(one.doubt(*graphs.pairs(name)[question]))
+                finding = beats(interval).doubted(one.doubt(*lineup.pairs(name)[question]))
                 findings[name] = (
                     finding
                     if graphs.learned(one, name)

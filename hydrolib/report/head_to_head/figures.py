@@ -14,6 +14,7 @@ from hydrolib.report.head_to_head.basins import ByBasin
 from hydrolib.report.plots import legend, panels
 from hydrolib.report.style import COLOURS, FLOW, MARKERS, look
 from hydrolib.stats import Interval
+from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.lineup import BENCHMARK, CLIMATOLOGY, FRESHET, PERSISTENCE, VAR
 
 #: Climatology is so far behind that it would flatten every axis; the tables have it.
@@ -104,8 +105,8 @@ def cost(basins: ByBasin) -> Figure:
 def answer(saved: pd.DataFrame, basins: ByBasin) -> Figure:
     """What other gauges save, beside what the true links save on top, on one scale."""
     titles = {
-        graphs.OTHERS: "1. Add the other gauges,\n    without the true links",
-        graphs.MAP: "2. Then add the true links\n",
+        lineup.OTHERS: "1. Add the other gauges,\n    without the true links",
+        lineup.MAP: "2. Then add the true links\n",
     }
     figure, (row,) = panels(1, 2, 1.3 + 0.22 * (len(saved) + len(basins)), sharey=True)
     places = np.arange(len(saved)) + 1.3 * (1 + pd.factorize(saved.index.get_level_values(0))[0])
@@ -135,25 +136,24 @@ def answer(saved: pd.DataFrame, basins: ByBasin) -> Figure:
 
 
 def hydrograph(axes: Axes, summary: xr.Dataset, observed: xr.DataArray, names: list[str]) -> None:
-    """The forecasts of some models around the highest test flow, and the first one's interval."""
-    step = np.diff(observed["time"].values[:2])[0]
-    valid = summary["time"].values + summary.attrs["lead"] * step
-    axes.plot(valid, observed.sel(time=valid), color="black", lw=1, label="Observed", zorder=3)
+    """Some models' forecasts at one `shown` gauge, and the first one's interval."""
+    observed = observed[summary["target"].values, summary["shown"].item()]
+    valid = observed["time"].values
+    axes.plot(valid, observed, color="black", lw=1, label="Observed", zorder=3)
     for name in names:
         low, forecast, high = summary["hydrograph"][summary["name"].values == name][0]
-        axes.plot(valid, forecast, color=COLOURS[name], lw=1, label=name)
+        axes.plot(valid, forecast, color=(colour := look(name)["color"]), lw=1, label=name)
         if name == names[0]:
-            band = {"color": COLOURS[name], "alpha": 0.2, "lw": 0}
-            axes.fill_between(valid, low, high, label="Its 90% interval", **band)
+            axes.fill_between(valid, low, high, fc=colour, alpha=0.2, label="Its 90% interval")
 
 
 def floods(basins: ByBasin) -> Figure:
-    """A `hydrograph` at each basin's last gauge."""
+    """A `hydrograph` at each basin's largest gauge."""
     figure, grid = panels(len(basins), 1, 0.5 + 1.45 * len(basins))
     for (axes,), (basin, one) in zip(grid, basins.items(), strict=True):
-        observed, hourly = one.problem.dataset[one.problem.variable][:, -1], one.problem.one_scale
-        hydrograph(axes, one.summary, observed, [FRESHET, VAR])
-        gauge = observed.coords.get("name", observed["node"]).item()
+        observed, hourly = one.problem.dataset[one.problem.variable], one.problem.one_scale
+        hydrograph(axes, summary := one.summary.isel(shown=0), observed, [FRESHET, VAR])
+        gauge = observed.coords.get("name", observed["node"])[summary["shown"].item()].item()
         ahead = f"{one.summary.attrs['lead']} {'hours' if hourly else 'days'} ahead"
         axes.set(title=f"{basin}: {gauge}, {ahead}")
         axes.set_ylabel("Stage (m)" if hourly else f"Flow ({FLOW})")
@@ -164,39 +164,15 @@ def floods(basins: ByBasin) -> Figure:
 def freshet() -> Figure:
     """The model in five boxes."""
     boxes = [
-        (
-            0,
-            13,
-            20,
-            15,
-            GREY,
-            "Each gauge",
-            "recent changes, over\ntheir usual size;\nlevel and season",
-        ),
-        (
-            26,
-            13,
-            20,
-            15,
-            GREEN,
-            "Neighbours",
-            "the same features\nfrom above and\nbelow, if linked",
-        ),
-        (
-            52,
-            13,
-            22,
-            15,
-            ORANGE,
-            "Three blocks",
-            "all gauges meet in\n16 slots; then a\nshared network",
-        ),
-        (80, 13, 20, 15, BLUE, "Each lead", "the median change,\nand its 5% and\n95% quantiles"),
+        (0, 12, 20, 12, GREY, "Each gauge", "recent changes,\nlevel and season"),
+        (26, 12, 20, 12, GREEN, "Neighbours", "the same, from\nlinked gauges"),
+        (52, 12, 22, 12, ORANGE, "Three blocks", "all gauges meet\nin 16 slots"),
+        (80, 12, 20, 12, BLUE, "Each lead", "median change, 5%\nand 95% quantiles"),
         (26, 0, 48, 8, GREY, "Last value + scale × change", "so it starts as persistence"),
     ]
     arrows = [
-        *(((start, 20.5), (start + 6, 20.5), None) for start in (20, 46, 74)),
-        ((10, 13), (26, 4), diagrams.UP_THEN_ACROSS),
-        ((90, 13), (74, 4), diagrams.UP_THEN_ACROSS),
+        *(((start, 18), (start + 6, 18), None) for start in (20, 46, 74)),
+        ((10, 12), (26, 4), diagrams.UP_THEN_ACROSS),
+        ((90, 12), (74, 4), diagrams.UP_THEN_ACROSS),
     ]
-    return diagrams.diagram(28, boxes, arrows)[0]
+    return diagrams.diagram(24, boxes, arrows)[0]

@@ -5,23 +5,7 @@ import pandas as pd
 from hydrolib.report.head_to_head.basins import ByBasin
 from hydrolib.report.head_to_head.standings import Standings, corrected
 from hydrolib.studies.head_to_head import lineup
-from hydrolib.studies.head_to_head.lineup import ALONE, NO_EDGES, REVERSED, SHUFFLED, TRUE
-
-OTHERS, MAP = "other gauges", "the true links"
-#: These hear another gauge only along an edge, so wrong edges are how they do without the map.
-EDGES_ONLY = (lineup.RGRN, lineup.PRSOBG)
-
-
-def pairs(name: str) -> dict[str, tuple[str, str]]:
-    """For each question about a model, the runs that answer it and those that they must beat."""
-    if name == lineup.VAR:
-        return {OTHERS: (lineup.VAR, lineup.ONE_GAUGE)}
-    no_map = SHUFFLED if name in EDGES_ONLY else NO_EDGES
-    asked = {OTHERS: (no_map, ALONE), MAP: (TRUE, no_map)}
-    asked |= {f"over {graph}": (TRUE, graph) for graph in (NO_EDGES, SHUFFLED, REVERSED)}
-    if name in lineup.UNDIRECTED:
-        del asked[f"over {REVERSED}"]
-    return {question: (f"{name}, {a}", f"{name}, {b}") for question, (a, b) in asked.items()}
+from hydrolib.studies.head_to_head.lineup import TRUE, pairs
 
 
 def savings(basins: ByBasin, questions: list[str], subset: str = "all") -> pd.DataFrame:

@@ -56,7 +56,7 @@ def benchmark(basins: ByBasin) -> pd.DataFrame:
     over_ridge = savings(basins, VAR)
     rows = {
         (basin, name): {
-            "mae": one.mae(name).mean,
+            "MAE": one.mae(name).mean,
             "nse": one.gauge_mean(name, "nse").mean,
             "kge": one.gauge_mean(name, "kge").mean,
             SKILL: one.saving(name, PERSISTENCE).mean,

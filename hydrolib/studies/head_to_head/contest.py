@@ -18,13 +18,18 @@ TRAIN_FRACTION, VALIDATION_FRACTION = 0.7, 0.15  # the second is of the first
 Runs = dict[str, list[Entry]]
 
 
+def default_horizon(dataset: xr.Dataset) -> int:
+    """Seven steps of a day or more, and thirty shorter ones."""
+    finer = (np.diff(dataset["time"].values[:2]) < np.timedelta64(1, "D")).any()
+    return FINER_LEADS if finer else DAILY_LEADS
+
+
 def problem_of(dataset: xr.Dataset, **changes: Any) -> Problem:
     """Water levels if there are any, on one scale; else the logarithm of flows."""
     levels = "water_level" in dataset
-    daily = np.diff(dataset["time"].values[:2]).max() >= np.timedelta64(1, "D")
     settings: dict[str, Any] = {
         "lookback": LOOKBACK,
-        "horizon": DAILY_LEADS if daily else FINER_LEADS,
+        "horizon": default_horizon(dataset),
         "train_fraction": TRAIN_FRACTION,
         "validation_fraction": VALIDATION_FRACTION,
         "variable": "water_level" if levels else "discharge",

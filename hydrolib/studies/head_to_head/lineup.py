@@ -25,6 +25,9 @@ GRAPHS = TRUE, REVERSED, SHUFFLED, NO_EDGES, ALONE = (
     "no edges",
     "one gauge",
 )
+QUESTIONS = OTHERS, MAP = "other gauges", "the true links"
+#: These hear another gauge only along an edge, so wrong edges are how they do without the map.
+EDGES_ONLY = (RGRN, PRSOBG)
 ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1e3, 3e3, 1e4, 3e4)
 
 
@@ -85,6 +88,12 @@ def freshet_recipe(problem: Problem, share: float = 1.0) -> Recipe:
     decay = min(500 * problem.horizon / windows, 16.0)
     every, schedule = max(1, steps // 12), {"warmup": steps // 36, "average": steps // 6}
     return Recipe(steps, 32, 1e-2, decay, 1, every, 12, True, **schedule)
+
+
+def model_of(name: str) -> type[models.Forecaster]:
+    """The class behind a name."""
+    others = {**RIDGES, **UNTUNED, FRESHET: models.Freshet, TREES: models.BoostedTrees}
+    return others.get(name) or RIVALS[name].model
 
 
 def candidates(name: str, problem: Problem, effort: Effort, penalty: Penalty) -> list[Entry]:
@@ -151,3 +160,15 @@ def graph_controls(name: str, run: Entry, penalty: Penalty) -> dict[str, Entry]:
     if name in UNDIRECTED:
         del controls[REVERSED]
     return controls
+
+
+def pairs(name: str) -> dict[str, tuple[str, str]]:
+    """For each question about a model, the runs that answer it and those that they must beat."""
+    if name == VAR:
+        return {OTHERS: (VAR, ONE_GAUGE)}
+    no_map = SHUFFLED if name in EDGES_ONLY else NO_EDGES
+    asked = {OTHERS: (no_map, ALONE), MAP: (TRUE, no_map)}
+    asked |= {f"over {graph}": (TRUE, graph) for graph in (NO_EDGES, SHUFFLED, REVERSED)}
+    if name in UNDIRECTED:
+        del asked[f"over {REVERSED}"]
+    return {question: (f"{name}, {a}", f"{name}, {b}") for question, (a, b) in asked.items()}

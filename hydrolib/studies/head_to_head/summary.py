@@ -1,7 +1,8 @@
 """Summaries of the test period: sums by time block, from which every paired interval follows."""
 
+import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -17,7 +18,8 @@ from hydrolib.training.summary import block_width, rounded
 
 Fits = Mapping[str, Sequence[Fit[Entry]]]
 ERROR_TERMS = ["absolute", "squared", "error", "cross"]
-SHOWN = 150  # origins of the hydrograph
+FEWEST_BLOCKS = 4
+GAUGES_SHOWN, ORIGINS_SHOWN = 3, 150  # in hydrographs
 
 
 class TestPeriod:
@@ -30,7 +32,9 @@ class TestPeriod:
 
     def by_block(self, values: xr.DataArray) -> xr.DataArray:
         """Sum over each block of origins."""
-        starts = np.arange(0, len(self.origins), block_width(len(self.origins)))
+        # A short record gets shorter blocks than the book's, since one block has no variance.
+        count = len(self.origins)
+        starts = np.arange(0, count, min(block_width(count), math.ceil(count / FEWEST_BLOCKS)))
         values = values.transpose("time", ...)
         sums = np.add.reduceat(values.values, starts, dtype=float)
         return xr.DataArray(
@@ -83,23 +87,32 @@ def summarise(fits: Fits, detailed: bool = True) -> xr.Dataset:
     return _named(xr.concat(rows, "run").assign(count=count), fits)
 
 
-def bounds(fit: Fit[Entry], origins: range) -> xr.DataArray:
-    """The calibrated interval and the forecast: (bound, time, lead, node)."""
+def calibrated(fit: Fit[Entry]) -> Callable[[range], xr.DataArray]:
+    """Gives the interval and the forecast at any origins: (bound, time, lead, node)."""
     task, model, problem = fit.run.task("cpu"), fit.model(), fit.run.problem
-    z = Intervals.calibrate(task, model).around(spread(task, model, origins))
-    each = [problem.label(problem.training.scaler.invert(one), origins) for one in z]
-    return xr.concat(each, "bound").assign_coords(bound=["lower", "forecast", "upper"])
+    intervals = Intervals.calibrate(task, model)
+
+    def bounds(origins: range) -> xr.DataArray:
+        z = intervals.around(spread(task, model, origins))
+        each = [problem.label(problem.training.scaler.invert(one), origins) for one in z]
+        return xr.concat(each, "bound")
+
+    return bounds
 
 
 def summarise_intervals(fits: Fits) -> xr.Dataset:
-    """How often the intervals `covered`, their `pinball` loss, and one flood at the last gauge."""
+    """How often the intervals `covered`, their `pinball` loss, and a `hydrograph` of the highest
+    value at the gauges that vary most. `target` is the position in time of each of its steps."""
     every = [fit for some in fits.values() for fit in some]
     test, rows = TestPeriod(every[0].run.problem), []
     obs, lead = test.obs, (test.problem.horizon - 1) // 2 or 1
-    peak = int(obs[:, lead - 1, -1].fillna(-np.inf).values.argmax())
-    first = max(0, min(peak - SHOWN // 2, len(obs) - SHOWN))
+    gauges = np.argsort(-test.train.std("time").values, kind="stable")[:GAUGES_SHOWN]
+    peaks = obs[:, lead - 1, gauges].fillna(-np.inf).values.argmax(0)
+    length = min(ORIGINS_SHOWN, len(test.origins))
+    centres = np.array(test.origins)[peaks]
+    firsts = np.clip(centres - length // 2, test.origins[0], test.origins[-1] - length + 1)
     for fit in every:
-        low, forecast, high = quantiles = bounds(fit, test.origins)
+        low, forecast, high = quantiles = (bounds := calibrated(fit))(test.origins)
         levels = xr.DataArray([TAILS[0], 0.5, TAILS[1]], dims="bound")
         errors = obs - quantiles
         masks = {
@@ -107,21 +120,24 @@ def summarise_intervals(fits: Fits) -> xr.Dataset:
             "flood observed": metrics.floods(obs, test.train).notnull(),
             "flood forecast": metrics.floods(forecast, test.train).notnull() & obs.notnull(),
         }
-        subsets = xr.concat(
-            [m.drop_vars("bound", errors="ignore") for m in masks.values()], "subset"
-        )
+        subsets = xr.concat(masks.values(), "subset").assign_coords(subset=list(masks))
         values = {
             "covered": 1.0 * ((low <= obs) & (obs <= high)),
             "pinball": (levels * errors - errors.clip(max=0)).mean("bound", skipna=False),
             "count": xr.ones_like(obs),
         }
-        subsets = subsets.assign_coords(subset=list(masks))
         row = xr.Dataset(
             {name: test.pooled(one, subsets).sum("lead") for name, one in values.items()}
         )
-        shown = quantiles[:, first : first + SHOWN, lead - 1, -1].drop_vars(["lead", "node"])
-        rows.append(row.assign(hydrograph=shown).astype("float32"))
-    return _named(xr.concat(rows, "run"), fits).assign_attrs(lead=lead)
+        shown = [
+            bounds(range(first, first + length))[:, :, lead - 1, gauge]
+            for first, gauge in zip(firsts, gauges, strict=True)
+        ]
+        row["hydrograph"] = ("bound", "shown", "step"), np.stack(shown, 1)
+        rows.append(row.astype("float32"))
+    target = ("shown", "step"), firsts[:, None] + np.arange(length) + lead
+    summary = _named(xr.concat(rows, "run"), fits).assign_coords(shown=gauges, target=target)
+    return summary.assign_attrs(lead=lead)
 
 
 def _named(summary: xr.Dataset, fits: Fits) -> xr.Dataset:

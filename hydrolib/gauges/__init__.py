@@ -1,0 +1,12 @@
+"""Your own gauges: `compare` the models on them, `fit` one, and `forecast` with it."""
+
+from pathlib import Path
+
+from hydrolib.gauges.comparing import compare
+from hydrolib.gauges.fitting import fit
+from hydrolib.gauges.forecasting import forecast
+
+__all__ = ["SAMPLE", "compare", "fit", "forecast"]
+
+#: A folder with `flows.csv` and `links.csv`: two years at twelve gauges of the Delaware.
+SAMPLE = Path(__file__).parent / "sample"

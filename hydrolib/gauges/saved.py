@@ -1,0 +1,86 @@
+"""A saved model: a folder of JSON, NetCDF and safetensors, so that opening it runs no code."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+import xarray as xr
+
+from hydrolib.data.problem import Problem
+from hydrolib.data.scaling import Scaler
+from hydrolib.errors import HydrolibError
+from hydrolib.fingerprint import to_json
+from hydrolib.gauges import choosing
+from hydrolib.models.base import Forecaster
+from hydrolib.studies.head_to_head import lineup
+from hydrolib.training.intervals import Intervals
+
+FORMAT = 1
+FILES = WEIGHTS, GAUGES, DESCRIPTION = "weights.safetensors", "gauges.nc", "model.json"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`gauges` is the data set without its series: ids, positions and links.
+
+    `description` has the model's `name` and `settings`, the `problem`'s, the `step` in seconds, the
+    `units`, and the options for `reading`.
+    """
+
+    model: Forecaster
+    scaler: Scaler
+    intervals: Intervals
+    gauges: xr.Dataset
+    description: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        """Write `FILES`. Nothing in them belongs to a device."""
+        weights = {name: one.cpu().contiguous() for name, one in self.model.state_dict().items()}
+        safetensors.torch.save_file(weights, folder / WEIGHTS)
+        self.gauges.assign(
+            scaler_mean=("node", self.scaler.mean),
+            scaler_std=("node", self.scaler.std),
+            interval_factors=(("side", "lead", "node"), self.intervals.factors),
+        ).drop_attrs().to_netcdf(folder / GAUGES, engine="h5netcdf")
+        (folder / DESCRIPTION).write_text(to_json({"format": FORMAT} | self.description), "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """On the CPU."""
+        for name in reversed(FILES):
+            if not (folder / name).is_file():
+                raise HydrolibError(
+                    f"{folder} has no {name}: `hydrolib fit` makes a model's folder."
+                )
+        try:
+            description = json.loads((folder / DESCRIPTION).read_text("utf-8"))
+            if description["format"] > FORMAT:
+                raise HydrolibError(f"{folder} was written by a newer hydrolib-book: upgrade.")
+            gauges = xr.load_dataset(folder / GAUGES, engine="h5netcdf")
+            model = _untrained(description, gauges)
+            model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+            mean, std = gauges["scaler_mean"].values, gauges["scaler_std"].values
+            scaler = Scaler(mean, std, description["problem"]["log"])
+            intervals = Intervals(gauges["interval_factors"].values)
+        except HydrolibError:
+            raise
+        except Exception as error:  # each of the three libraries has errors of its own
+            raise HydrolibError(f"{folder} is damaged: {str(error).splitlines()[0]}") from None
+        return cls(model.eval(), scaler, intervals, gauges, description)
+
+
+def _untrained(description: dict[str, Any], gauges: xr.Dataset) -> Forecaster:
+    """A model of the right shape. Models are built from records, so it gets a made-up one; all
+    that it takes from there is then replaced by the saved weights."""
+    (name,), settings = choosing.named([description["name"]]), description["problem"]
+    steps = 4 * (settings["lookback"] + settings["horizon"])
+    time = np.datetime64("2000", "s") + np.arange(steps) * round(description["step"])
+    values = 1 + np.random.default_rng(0).random((steps, gauges.sizes["node"]))
+    river = gauges.assign({settings["variable"]: (("time", "node"), values), "time": time})
+    with torch.random.fork_rng(devices=[]):
+        train = Problem(river, **settings).training
+        return lineup.model_of(name).build(train, **description["settings"])
