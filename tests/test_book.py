@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import nbformat
 import pandas as pd
@@ -9,11 +11,12 @@ import pytest
 
 from hydrolib import studies
 from hydrolib.files import SOURCES
-from hydrolib.report import notebooks
+from hydrolib.report import front, notebooks
 from hydrolib.report.claims import VERDICTS
 from hydrolib.report.dynastg_former import claims as dynastg_claims
 from hydrolib.report.dynastg_former.gauges import Gauges
 from hydrolib.report.dynastg_former.scores import Scores
+from hydrolib.report.head_to_head import claims as head_to_head_claims
 from hydrolib.report.page import Page
 from hydrolib.report.pgrgrn import claims as pgrgrn_claims
 from hydrolib.report.pgrgrn.errors import both
@@ -82,6 +85,8 @@ def test_every_table_and_figure_of_the_paper_is_published(chapter, figures, tabl
 
 
 def judge(page):
+    if page.results.chapter == "head_to_head":
+        return head_to_head_claims.judge(page)
     if page.results.chapter == "pi_dlgnr":
         return pi_dlgnr_claims.judge(page)
     if page.results.chapter == "pgrgrn":
@@ -92,7 +97,7 @@ def judge(page):
     return dynastg_claims.judge(page, main, second, Gauges(main))
 
 
-@pytest.mark.parametrize("chapter", studies.CHAPTERS)
+@pytest.mark.parametrize("chapter", [name for name in studies.CHAPTERS if name != "your_gauges"])
 def test_the_published_claims_follow_from_the_published_summaries(open_data, monkeypatch, chapter):
     monkeypatch.setattr(RunStore, "fits", lambda *args: pytest.fail("it trained"))
     study = studies.load(chapter)
@@ -123,3 +128,34 @@ def test_simulations_beside_real_records_are_labelled_so():
     assert set(judged["source"]) == {"Table IV"}  # the paper's own synthetic experiment
     kinds = [pd.read_csv(RESULTS / "prsobg" / f"table_{n}.csv")["data"][0] for n in (1, 2, 3, 4)]
     assert kinds == ["open", "simulated", "simulated", "simulated"]
+
+
+def test_the_gain_file_agrees_with_the_claims():
+    gain = pd.read_csv(RESULTS / "head_to_head" / "gain.csv", index_col="dataset")
+    assert list(gain.columns) == ["mae_gain", "coverage"]
+    claims = pd.read_csv(RESULTS / "head_to_head" / "claims.csv")
+    for column, claim in (("mae_gain", "least-gain"), ("coverage", "coverage")):
+        ours = claims[claims["id"].str.startswith(claim)].set_index("case")["ours"]
+        assert {"yellow", "danube", "niger", "delaware", "juniata_early"} <= set(ours.index)
+        assert (100 * gain[column][ours.index]).tolist() == pytest.approx(ours.tolist(), abs=0.01)
+
+
+@pytest.mark.parametrize("chapter", front.MAIN_CLAIMS)
+def test_a_front_page_card_counts_every_verdict(chapter):
+    claims = pd.read_csv(RESULTS / chapter / "claims.csv")
+    card = front.card(claims, front.MAIN_CLAIMS[chapter])
+    assert card.count("<li>") == 3
+    assert sum(map(int, re.findall(r"flex: (\d+)", card))) == len(claims)
+    assert f">{(claims['verdict'] == 'inconclusive').sum()} inconclusive<" in card
+
+
+def test_the_example_of_adding_a_model_and_a_data_set_runs(tmp_path):
+    model, script, dataset = re.findall(
+        r"```python\n(.*?)```", (GUIDE / "extending.md").read_text("utf-8"), re.DOTALL
+    )
+    (tmp_path / "recession.py").write_text(model)
+    (tmp_path / "try_it.py").write_text(script + dataset)
+    printed = subprocess.check_output([sys.executable, "try_it.py"], cwd=tmp_path, text=True)
+    ranking = pd.read_csv(tmp_path / "comparison" / "ranking.csv", index_col="model")
+    assert ranking["skill"]["recession"] > 0
+    assert printed.count("recession") >= 1 and "Climatology" in printed

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from hydrolib.datasets import SOURCES
+from hydrolib.gauges import SAMPLE
 
 
 def hydrolib(*arguments, python=(), **environment):
@@ -43,6 +44,7 @@ def test_data_list_gives_sizes_and_terms():
         (["data", "fetch", "danube"], "Could not get danube/danube.rda"),
         (["reproduce", "pi-dlgnr"], "no chapter 'pi-dlgnr'; choose from pi_dlgnr"),
         (["inspect", "absent.csv"], "no file or folder absent.csv"),
+        (["forecast", "absent", "absent.csv"], "absent has no model.json"),
     ],
 )
 def test_an_error_is_one_line_and_a_failing_exit(tmp_path, arguments, message):
@@ -60,3 +62,12 @@ def test_inspect_passes_its_options_on(tmp_path):
     done = hydrolib("inspect", str(path), *options)
     assert done.stdout == "time,0042\n2024-01-02,1.5\n2024-01-03,\n2024-01-04,0.002\n"
     assert "torch" not in imported("inspect", str(path), *options)
+
+
+def test_fit_then_forecast_prints_only_the_table(tmp_path):
+    flows, model = str(SAMPLE / "flows.csv"), str(tmp_path / "model")
+    fitted = hydrolib("fit", flows, "--model", "persistence", "--horizon", "1", "--out", model)
+    assert fitted.stdout == f"{model}\n" and "01414000 was set aside" in fitted.stderr
+    header, *rows = hydrolib("forecast", model, flows).stdout.splitlines()
+    assert header == "node,time,lead,forecast,lower,upper" and len(rows) == 11
+    assert any(row.startswith("01463500,1981-01-01,1,") for row in rows)

@@ -13,6 +13,7 @@ def test_the_wheel_renders_the_published_book_outside_the_checkout(tmp_path):
         names = archive.namelist()
         archive.extractall(tmp_path)
     assert {name.split("/")[0].split("_book-")[0] for name in names} == {"hydrolib"}
+    assert "hydrolib/gauges/sample/flows.csv" in names
     carried = {name.removeprefix("hydrolib/_book/") for name in names}
     assert {"notebooks/pi_dlgnr.ipynb", "notebooks/pi_dlgnr.py"} <= carried
 

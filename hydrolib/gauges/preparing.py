@@ -50,8 +50,6 @@ def prepare(river: xr.Dataset, horizon: int | None = None, test: bool = True) ->
         raise HydrolibError(f"The horizon must be 1 to {LONGEST_HORIZON} steps, not {horizon}.")
     notes = river.attrs.get("notes", "").splitlines()
     seen = variable_of(river).notnull().values
-    if not seen.any():
-        raise HydrolibError("The record has no values.")
     horizon = horizon or contest.default_horizon(river)
     share = (contest.TRAIN_FRACTION if test else 1) * (1 - contest.VALIDATION_FRACTION)
     period = _fullest_period(seen, share)

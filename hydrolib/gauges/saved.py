@@ -40,7 +40,8 @@ class SavedModel:
     def save(self, folder: Path) -> None:
         """Write `FILES`. Nothing in them belongs to a device."""
         weights = {name: one.cpu().contiguous() for name, one in self.model.state_dict().items()}
-        safetensors.torch.save_file(weights, folder / WEIGHTS)
+        # `save_file` would make a file that only its owner can read.
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
         self.gauges.assign(
             scaler_mean=("node", self.scaler.mean),
             scaler_std=("node", self.scaler.std),

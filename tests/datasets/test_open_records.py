@@ -127,3 +127,12 @@ def test_an_edited_station_table_is_not_served_from_the_cache(open_data, tmp_pat
         (tmp_path / "niger_stations.csv").write_text(table)
         open_data("niger")
     assert len(built) == 2
+
+
+def test_the_early_delaware_ends_before_the_other_starts(open_data):
+    early, later = open_data("delaware_early"), open_data("delaware")
+    assert [str(day)[:10] for day in early["time"].values[[0, -1]]] == ["1980-01-01", "2009-12-31"]
+    assert early["time"][-1] < later["time"][0]
+    dropped = set(later["node"].values) - set(early["node"].values)
+    assert dropped == {"01414000", "0142400103", "01427207", "01433500"}
+    assert early.sizes["edge"] == early.sizes["node"] - 1
