@@ -55,6 +55,18 @@ def test_a_decaying_rate_falls_in_a_straight_line(problem, task):
     assert rates == pytest.approx([0.8, 0.6, 0.4, 0.2])
 
 
+def test_the_kept_weights_are_a_running_mean(problem, task):
+    member, steps = Member(built(problem, models.GRU), replace(RECIPE, average=3)), []
+    bias = member.model.head.bias
+    member.optimizer.register_step_post_hook(lambda *_: steps.append(bias.detach().clone()))
+    fit([member], task)
+    mean = 0
+    for number, weights in enumerate(steps, 1):
+        mean = mean + max(1 / 3, 4 / (number + 3)) * (weights - mean)
+    torch.testing.assert_close(bias.detach(), mean)
+    assert not torch.allclose(mean, steps[-1])
+
+
 def test_each_pass_sees_every_example_once(problem):
     member, seen = Member(built(problem), Recipe(10, batch_size=4)), []
     for step in range(5):
@@ -114,11 +126,12 @@ class Killed(ForecastTask):
         return super().batch(rows)
 
 
+@pytest.mark.parametrize("average", [0, 4])
 @pytest.mark.parametrize("patience", [None, 3])
-def test_a_killed_fit_resumes_to_the_same_result(problem, task, tmp_path, patience):
+def test_a_killed_fit_resumes_to_the_same_result(problem, task, tmp_path, patience, average):
     def member(checkpoint):
         model = built(problem, Scaled, dropout=0.3)
-        return Member(model, replace(RECIPE, patience=patience), 1, checkpoint)
+        return Member(model, replace(RECIPE, patience=patience, average=average), 1, checkpoint)
 
     whole, checkpoint = member(None), tmp_path / "checkpoint"
     fit([whole], task)
