@@ -167,9 +167,15 @@ page.figure(
 )
 
 # %%
+stuck = [
+    f"{name} on `{basin}`"
+    for basin, one in basins.main.items()
+    for name in PAPERS
+    if abs(one.saving(name, PERSISTENCE).mean) < 1
+]
 page.say(f"""
     {" ".join(f"{name} saves {span(over_ridge.loc[name])} of the ridge's MAE." for name in (FRESHET, TREES, *PAPERS))}
-    The best model is {text.listed(f"{name} on `{basin}`" for basin, name in winners.items())}.
+    Within 1% of persistence, which is where a network with a skip starts: {text.listed(stuck)}.
 """)
 
 # %%
@@ -199,7 +205,8 @@ page.save("kge_gained", kge, dataset=main)
 page.say(f"""
     The score matters. A model trained on the absolute error forecasts the median, and so gives up rare rises that NSE and KGE reward.
     Against the ridge, with corrected intervals, Freshet's NSE is {text.tally(nse.loc[FRESHET])}, and its KGE is
-    {text.tally(kge.loc[FRESHET])}. The papers' models' NSE is {text.tally(nse.loc[list(PAPERS)].values.flat)}.
+    {text.tally(kge.loc[FRESHET])}. The papers' models' NSE is {text.tally(nse.loc[list(PAPERS)].values.flat)}. KGE also rewards the
+    right variance, which a cautious forecast lacks: persistence's KGE is {text.tally(kge.loc[PERSISTENCE])}.
 """)
 
 # %% [markdown]
@@ -239,7 +246,7 @@ page.save("seconds", pd.DataFrame(times).rename_axis("model"), dataset=main)
 page.figure(
     "cost",
     figures.cost(basins.main),
-    "Up and left is better. A time is for one seed of the chosen candidate; tuning comes on top, and so does PI-DLGNR's shared ridge.",
+    "Up and left is better. A time is for one seed of the chosen candidate, on one core beside other work; tuning comes on top, and so does PI-DLGNR's shared ridge.",
     "Skill over persistence against seconds of training, for each river.",
     dataset=main,
 )
@@ -340,8 +347,8 @@ page.table(
 # %%
 part = ingredients["daily mean"].map(lambda value: text.percent(value, 1))
 page.say(f"""
-    On the daily rivers Freshet saves {part[FRESHET]}. **The loss function alone**, given to the linear model, saves {part[MEDIAN]}. Freshet's network with a squared
-    error saves {part[SQUARED]}. Without the date, and so with exactly the papers' inputs, it saves {part[NO_CALENDAR]}. The papers' models keep their own
+    On the daily rivers Freshet saves {part[FRESHET]}. **The loss function alone**, given to the linear model, saves {part[MEDIAN]}. Freshet with a squared
+    error in place of the absolute one saves {part[SQUARED]}. Without the date, and so with exactly the papers' inputs, it saves {part[NO_CALENDAR]}. The papers' models keep their own
     squared losses here; they too might gain from ours.
 """)
 
@@ -376,7 +383,7 @@ page.say(f"""
 page.figure(
     "hydrographs",
     figures.floods({name: basins.intervals[name] for name in basins.main}),
-    "The highest test value at each river's most variable gauge, with the first seed's forecasts. Rises that rain causes are forecast late; those that come from upstream are not.",
+    "The highest test value at each river's most variable gauge, with the first seed's forecasts. Sharp rises are forecast late or not at all, since no model knows the rain.",
     "Observed and forecast hydrographs around the highest test value of each river.",
     dataset=main,
 )
@@ -393,7 +400,7 @@ improving = shown[shown["improving"].astype(bool)]["name"].value_counts()
 page.say(f"""
     - **The budget is small.** The papers' networks are {effort.hidden} wide, and take at most
       {text.listed(f"{round(rival.steps * effort.steps):,} steps of {rival.batch_size * effort.batch} windows ({name})" for name, rival in lineup.RIVALS.items() if name in PAPERS)}.
-      The slow ones get fewer windows: at the `cpu` profile PRSOBG sees about as many as a long record has, once. With more they may do better. Of the
+      The slow ones get fewer windows: at the `cpu` profile PRSOBG sees about as many as a long record has, once. With more, or with more candidates where validation chose the highest rate, they may do better. Of the
       benchmark's runs, {(shown["status"] == "diverged").sum()} diverged, and these were [still improving](../method.md#verdicts):
       {text.listed(f"{count} of {name}" for name, count in improving.items())}.
     - **Freshet is ours**, and the main score is the one that it was designed for. It and the trees also cap a forecast flow at twice the highest known one.

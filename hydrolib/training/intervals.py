@@ -8,11 +8,12 @@ import numpy as np
 from torch import nn
 
 from hydrolib.errors import HydrolibError
-from hydrolib.training.entries import scored
+from hydrolib.training.entries import CHECKED, scored, thinned
 from hydrolib.training.forecasting import ForecastTask
 
 COVERAGE = 0.9
 TAILS = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
+LEAST_SHARE = 0.5
 NARROWEST = 1e-5  # in standard deviations, so that every miss is a finite multiple of the width
 
 
@@ -44,25 +45,30 @@ class Intervals:
         """Make the intervals cover `COVERAGE` of the validation period (split conformal).
 
         A model's own quantiles get one factor for each lead. Any other model gets the quantiles
-        of its errors at each gauge, or at all gauges where one was not observed.
+        of its errors at each gauge. A dry spell or a stuck sensor in validation would make
+        either far too narrow, so neither may fall below `LEAST_SHARE` of what training gives.
         """
         problem = task.problem
-        origins = scored(problem)[0]
-        observed = problem.training.scaler.transform(problem.observed(origins))
-        if np.isnan(observed).all((0, 2)).any():
+
+        def errors(origins: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            below, forecast, above = spread(task, model, origins)
+            observed = problem.training.scaler.transform(problem.observed(origins))
+            return below, observed - forecast, above
+
+        below, error, above = errors(validation := scored(problem)[0])
+        if np.isnan(error).all((0, 2)).any():
             raise HydrolibError("Intervals need observations in the validation period.")
-        below, forecast, above = spread(task, model, origins)
-        error = observed - forecast
         if hasattr(model, "quantiles"):
             missed_by = np.maximum(-error / below, error / above)
             factor = np.nanquantile(missed_by, COVERAGE, axis=(0, 2), keepdims=True)
-            return cls(np.broadcast_to(factor, (2, *error.shape[1:])).copy())
+            return cls(np.broadcast_to(factor, (2, *error.shape[1:])).clip(min=LEAST_SHARE))
+        trained = errors(thinned(problem.split.train, max(len(validation), CHECKED)))[1]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "All-NaN slice")
-            own = np.nanquantile(error, TAILS, axis=0)
-        shared = np.nanquantile(error, TAILS, axis=(0, 2))[..., None]
-        low, high = np.where(np.isnan(own), shared, own)
-        return cls(np.stack([-low, high]).clip(min=0))
+            late, early = (np.nanquantile(one, TAILS, axis=0) for one in (error, trained))
+        late, early = (sides * np.array([-1, 1])[:, None, None] for sides in (late, early))
+        sides = np.where(np.isnan(late), early, np.fmax(late, LEAST_SHARE * early))
+        return cls(np.fmax(sides, NARROWEST))
 
     def around(self, spread: np.ndarray) -> np.ndarray:
         """From `spread` to the lower bound, the forecast and the upper bound, all standardised."""

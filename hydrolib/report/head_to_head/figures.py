@@ -6,6 +6,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
 
 from hydrolib.report import diagrams
 from hydrolib.report.diagrams import BLUE, GREEN, GREY, ORANGE
@@ -67,7 +68,7 @@ def leads(table: pd.DataFrame, basins: ByBasin) -> Figure:
     for column, (basin, one) in zip(grid.T, basins.items(), strict=True):
         hourly = one.problem.one_scale
         for axes, score in zip(column, labels, strict=True):
-            scores = table.loc[basin, score].unstack("model")
+            scores = table[score].xs(basin).unstack("model")
             for name in reversed(DRAWN):
                 marks = {"markevery": 6 if hourly else 2, "ms": 3}
                 axes.plot(scores[name], lw=2 if name == FRESHET else 0.9, **marks, **look(name))
@@ -75,7 +76,7 @@ def leads(table: pd.DataFrame, basins: ByBasin) -> Figure:
                 axes.set_ylim(bottom=max(axes.get_ylim()[0], -40))
             axes.tick_params(labelsize=7)
             axes.grid()
-        column[0].set_title(basin)
+        column[0].set(title=basin, xticks=[1, 10, 20, 30] if hourly else [1, 3, 5, 7])
         column[-1].set_title("m" if hourly else FLOW, size=7.5)
         column[-1].set_xlabel("Lead (hours)" if hourly else "Lead (days)")
     for axes, label in zip(grid[:, 0], labels.values(), strict=True):
@@ -93,9 +94,10 @@ def cost(basins: ByBasin) -> Figure:
                 skill = one.saving(name, PERSISTENCE).mean
                 axes.plot(one.seconds(name), skill, ls="", ms=5.5, **look(name))
         axes.set(xscale="log", title=basin)
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_major_locator(LogLocator(numticks=9))
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}" if x >= 0.1 else "")
         axes.set_xlabel("Training (s)")
-        axes.tick_params(labelsize=7.5)
+        axes.tick_params(labelsize=7)
         axes.grid()
     row[0].set_ylabel("Skill over persistence (%)")
     legend(figure, row[0], 5)
