@@ -15,10 +15,10 @@ import scipy.signal
 #: Gauges, years, the step, and the commands. The hourly ones are 1× and 10× in gauges and years.
 CASES = (
     (30, 30, "D", ("compare", "fit", "forecast")),
-    (36, 1.8, "h", ("compare --models freshet",)),
-    (358, 1.8, "h", ("compare --models freshet",)),
-    (36, 18, "h", ("compare --models freshet",)),
-    (358, 18, "h", ("compare --models freshet", "fit", "forecast")),
+    (36, 1.8, "h", ("fit",)),
+    (358, 1.8, "h", ("fit",)),
+    (36, 18, "h", ("fit",)),
+    (358, 18, "h", ("fit", "forecast", "compare --models freshet")),
 )
 
 
@@ -28,7 +28,7 @@ def write_record(path: Path, gauges: int, years: float, step: str) -> None:
     time = pd.date_range(start, start + pd.Timedelta(days=365.25 * years), freq=step)
     storms = rng.gamma(0.1, size=(len(time), 1)) + rng.gamma(0.05, size=(len(time), gauges))
     flows = scipy.signal.lfilter([1], [1, -0.9], storms, axis=0) * rng.uniform(1, 50, gauges) + 1
-    for gauge, first in enumerate(rng.integers(len(time) * 0.9, size=gauges)):
+    for gauge, first in enumerate(rng.integers(len(time) * 9 // 10, size=gauges)):
         flows[first : first + len(time) // 50, gauge] = np.nan
     columns = [f"{gauge:08}" for gauge in range(gauges)]
     pd.DataFrame(flows.round(2), time.rename("time"), columns).to_csv(path)

@@ -42,6 +42,7 @@ from hydrolib.studies.head_to_head.lineup import (
     MEDIAN,
     OTHERS,
     PAPERS,
+    PERSISTENCE,
     TREES,
     VAR,
 )

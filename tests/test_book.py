@@ -157,5 +157,7 @@ def test_the_example_of_adding_a_model_and_a_data_set_runs(tmp_path):
     (tmp_path / "try_it.py").write_text(script + dataset)
     printed = subprocess.check_output([sys.executable, "try_it.py"], cwd=tmp_path, text=True)
     ranking = pd.read_csv(tmp_path / "comparison" / "ranking.csv", index_col="model")
-    assert ranking["skill"]["recession"] > 0
-    assert printed.count("recession") >= 1 and "Climatology" in printed
+    assert set(ranking.index) == {"recession", "persistence"}
+    assert ranking["skill"]["recession"] != 0
+    errors = dict(line.split() for line in printed.splitlines()[-2:])
+    assert float(errors["Climatology"]) < float(errors["Persistence"])

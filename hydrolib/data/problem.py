@@ -64,7 +64,8 @@ class Problem:
     `peek=1` shifts the inputs one step past the issue time. It is a leak, there only to measure
     what such a leak is worth. `inputs` names a version of `variable` with its gaps filled, for
     models to read; it is never a target. `one_scale` divides every gauge by the same deviation,
-    which suits water levels: by its own, a gauge at a weir would count for the most.
+    which suits water levels: by its own, a gauge at a weir would count for the most. `relative`
+    makes the logarithm the same in any unit, and lets flows be negative.
     """
 
     dataset: xr.Dataset
@@ -77,6 +78,7 @@ class Problem:
     peek: int = 0
     inputs: str | None = None
     one_scale: bool = False
+    relative: bool = False
 
     def __post_init__(self) -> None:
         check(self.dataset, self.variable)
@@ -111,7 +113,7 @@ class Problem:
     def training(self) -> TrainingSet:
         """The training period, through its last target."""
         series = self.dataset[self.variable][: self.split.train.stop + self.horizon]
-        scaler = Scaler.fit(series, self.log, self.one_scale)
+        scaler = Scaler.fit(series, self.log, self.one_scale, self.relative)
         windows = self._windows(series, scaler, self.split.train)
         links = edges_of(self.dataset) if "edge_source" in self.dataset else ()
         return TrainingSet(windows, scaler, series, links)

@@ -42,7 +42,7 @@ def compare(
 
     out, names = Path(out).expanduser(), choosing.named(models or choosing.DEFAULTS)
     outputs.check_free(out, FILES)
-    prepared = prepare(read(flows, network, **reading), horizon)
+    prepared = prepare(read(flows, network, **reading), horizon, infer=not network)
     for name in names.copy():
         if reason := choosing.too_large(name, prepared.problem):
             prepared.notes.append(f"{name} was skipped: {reason}.")

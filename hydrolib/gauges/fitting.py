@@ -17,7 +17,7 @@ from hydrolib.training.store import RunStore
 
 #: Options that say what the values are, and so hold for later files too.
 KEPT_OPTIONS = ("variable", "units", "timezone", "step", "missing")
-PROBLEM_SETTINGS = ("lookback", "horizon", "variable", "log", "one_scale")
+PROBLEM_SETTINGS = ("lookback", "horizon", "variable", "log", "one_scale", "relative")
 
 
 def fit(
@@ -40,7 +40,7 @@ def fit(
     if others:
         raise HydrolibError(f"Name one model to fit, not {model!r}.")
     outputs.check_free(out, saved.FILES)
-    prepared = prepare(read(flows, network, **reading), horizon, test=False)
+    prepared = prepare(read(flows, network, **reading), horizon, test=False, infer=not network)
     problem = prepared.problem
     if reason := choosing.too_large(name, problem):
         raise HydrolibError(f"{name} cannot be fitted: {reason}. Freshet can.")
@@ -59,7 +59,9 @@ def fit(
         "problem": {setting: getattr(problem, setting) for setting in PROBLEM_SETTINGS},
         "step": step_of(problem.dataset),
         "units": prepared.series.attrs["units"],
-        "reading": {option: reading[option] for option in KEPT_OPTIONS if reading.get(option)},
+        "reading": {
+            option: reading[option] for option in KEPT_OPTIONS if reading.get(option) is not None
+        },
         "notes": prepared.notes,
     } | provenance(store.device)
     intervals = Intervals.calibrate(run.task("cpu"), trained)

@@ -16,7 +16,7 @@ from hydrolib.data.reading.description import as_text, date_format
 from hydrolib.data.reading.links import matched
 from hydrolib.data.reading.record import read
 from hydrolib.data.reading.regular import described
-from hydrolib.data.reading.units import UNITS
+from hydrolib.data.reading.units import UNITS, UNKNOWN
 from hydrolib.data.windows import fill_gaps
 from hydrolib.errors import HydrolibError
 from hydrolib.gauges.preparing import step_of, variable_of
@@ -24,6 +24,7 @@ from hydrolib.gauges.saved import SavedModel
 from hydrolib.training.intervals import as_spread
 
 Log = Callable[[str], None]
+WILD = 8  # standard deviations from the training mean
 
 
 def forecast(
@@ -36,32 +37,38 @@ def forecast(
     that the model was fitted with are the defaults.
     """
     saved = SavedModel.load(Path(model).expanduser())
-    given = {option: value for option, value in reading.items() if value not in (None, (), [])}
-    river = read(flows, **saved.description["reading"] | given)
+    given = {
+        option: value for option, value in reading.items() if np.size(value) and value is not None
+    }
+    kept = {k: v for k, v in saved.description["reading"].items() if np.size(v) and k not in given}
+    if kept:
+        log(f"Reading with the model's options: {', '.join(f'--{k} {v}' for k, v in kept.items())}")
+    river = read(flows, **kept | given)
     for note in river.attrs["notes"].splitlines():
         log(note)
     series = _inputs(saved, river, log)
-    horizon = saved.description["problem"]["horizon"]
-    age = series.notnull().values[::-1].argmax(0)
-    stale = (age > horizon) | series.isnull().all("time").values
-    gauges = series["node"].values
-    if (late := (age > 0) & ~stale).any():
-        log(f"The last value of {some(gauges[late].tolist())} was carried on to the last row.")
-    if stale.any():
-        log(f"No forecast for {some(gauges[stale].tolist())}: no value for over {horizon} steps.")
+    issued, step = series.indexes["time"][-1], pd.Timedelta(seconds=saved.description["step"])
+    dates = date_format(series.indexes["time"])
+    log(f"Forecasting from {issued:{dates}}, the last row with a value.")
+    z = fill_gaps(saved.scaler.transform(series))
+    if (wild := (np.abs(z[-saved.model.lookback :]) > WILD).any(0)).any():
+        log(f"Check {some(series['node'].values[wild].tolist())}: far outside the training range.")
 
-    factors = [UNITS[unit].factor if unit in UNITS else 1 for unit in series["source_units"].values]
-    lower, median, upper = _bounds(saved, series) / np.array(factors)
-    if not np.isfinite([lower, upper]).all():
-        raise HydrolibError(
-            f"The model gives no finite forecast from {flows}: check its last rows."
-        )
-    leads = np.arange(1, horizon + 1)
-    index = pd.MultiIndex.from_product([gauges[~stale], leads], names=["node", "lead"])
-    columns = {"forecast": median, "lower": lower, "upper": upper}
-    table = pd.DataFrame({k: v.T[~stale].ravel() for k, v in columns.items()}, index).reset_index()
-    step = pd.Timedelta(seconds=saved.description["step"])
-    table.insert(1, "time", series.indexes["time"][-1] + table["lead"] * step)
+    # A gauge that has fallen silent is forecast from its own last value, for the leads left.
+    ages, parts = _ages(saved, series, log), []
+    by_age = {
+        age: _bounds(saved, z[: len(z) - age], series["time"][-1 - age :][:1])
+        for age in set(ages.values())
+    }
+    for node, age in ages.items():
+        unit = UNITS.get(series["source_units"].values[node])
+        lower, median, upper = by_age[age][:, age:, node] / (unit.factor if unit else 1)
+        leads = np.arange(1, len(median) + 1)
+        labels = {"node": series["node"].values[node], "time": issued + leads * step, "lead": leads}
+        parts.append(pd.DataFrame(labels | {"forecast": median, "lower": lower, "upper": upper}))
+    table = pd.concat(parts, ignore_index=True)
+    if not np.isfinite(table[["lower", "upper"]]).all(axis=None):
+        raise HydrolibError(f"The model gives no finite forecast from the last rows of {flows}.")
     return table
 
 
@@ -79,7 +86,8 @@ def _inputs(saved: SavedModel, river: xr.Dataset, log: Log) -> xr.DataArray:
         raise HydrolibError(
             f"The model was fitted on {settings['variable']} in {facts['units']} units, "
             f"but this is {series.name} in {series.attrs['units']} units. "
-            "Give --units to `fit` or `forecast` where a file states none."
+            + "Give --units where a file states none."
+            * (UNKNOWN in (facts["units"], series.units))
         )
     names = matched(pd.Series(series["node"].values), wanted)
     if absent := sorted(set(wanted) - set(names)):
@@ -99,19 +107,30 @@ def _inputs(saved: SavedModel, river: xr.Dataset, log: Log) -> xr.DataArray:
         raise HydrolibError(
             f"A forecast needs the last {settings['lookback']} steps, not {length}."
         )
-    series = series[rows[0] : rows[-1] + 1]
-    if settings["log"] and (series[-settings["lookback"] :] < 0).any():
-        log("The model has seen no negative flow, and reads those in the record as zero.")
-    return series.clip(min=0) if settings["log"] else series
+    return series[rows[0] : rows[-1] + 1]
+
+
+def _ages(saved: SavedModel, series: xr.DataArray, log: Log) -> dict[int, int]:
+    """For each gauge that can be forecast, the steps since its last value."""
+    lookback, horizon, ages = saved.model.lookback, saved.model.horizon, {}
+    for node, seen in enumerate(series.notnull().values[::-1].T):
+        age, gauge = int(seen.argmax()), series["node"].values[node]
+        window = seen[age : age + lookback]
+        if age >= horizon or len(window) < lookback or window.mean() < 0.5:
+            log(f"No forecast for {gauge}: too few recent values. The others may suffer too.")
+            continue
+        if age:
+            log(f"{gauge} has no value in the last {age} rows, so it gets {horizon - age} leads.")
+        ages[node] = age
+    if not ages:
+        raise HydrolibError(f"No gauge has values at half of the last {lookback} steps.")
+    return ages
 
 
 @torch.no_grad()
-def _bounds(saved: SavedModel, series: xr.DataArray) -> np.ndarray:
-    """(bound, lead, node), in the model's units."""
-    model, lookback = saved.model, saved.description["problem"]["lookback"]
-    z = torch.tensor(np.ascontiguousarray(fill_gaps(saved.scaler.transform(series)))).float()[None]
-    known = (
-        [moments(z)] if model.reads_record else [days_of(series["time"][-1:])] * model.reads_time
-    )
-    output = getattr(model, "quantiles", model)(z[:, -lookback:], *known)
+def _bounds(saved: SavedModel, z: np.ndarray, issued: xr.DataArray) -> np.ndarray:
+    """(bound, lead, node) in the model's units, from a standardised record without gaps."""
+    model, record = saved.model, torch.tensor(np.ascontiguousarray(z)).float()[None]
+    known = [moments(record)] if model.reads_record else [days_of(issued)] * model.reads_time
+    output = getattr(model, "quantiles", model)(record[:, -model.lookback :], *known)
     return saved.scaler.invert(saved.intervals.around(as_spread(output.numpy())))[:, 0]

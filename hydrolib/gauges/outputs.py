@@ -11,9 +11,9 @@ from hydrolib.errors import HydrolibError
 
 def check_free(out: Path, names: Sequence[str]) -> None:
     """Refuse a folder that cannot be written, or that already has one of these files."""
-    nearest = next(path for path in (out, *out.resolve().parents) if path.exists())
+    nearest = next(path for path in (out, *out.resolve().parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise HydrolibError(f"{nearest} is a file; --out needs a folder.")
+        raise HydrolibError(f"{nearest} is not a folder, which --out needs.")
     if not os.access(nearest, os.W_OK):
         raise HydrolibError(f"There is no permission to write in {nearest}.")
     for name in names:

@@ -21,6 +21,7 @@ from hydrolib.training.intervals import Intervals
 
 FORMAT = 1
 FILES = WEIGHTS, GAUGES, DESCRIPTION = "weights.safetensors", "gauges.nc", "model.json"
+SCALER = "mean", "std", "shift", "floor"
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,12 @@ class SavedModel:
         # `save_file` would make a file that only its owner can read.
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
         self.gauges.assign(
-            scaler_mean=("node", self.scaler.mean),
-            scaler_std=("node", self.scaler.std),
+            {
+                f"scaler_{part}": ("node", np.full_like(self.scaler.std, values))
+                for part in SCALER
+                if (values := getattr(self.scaler, part)) is not None
+            },
+        ).assign(
             interval_factors=(("side", "lead", "node"), self.intervals.factors),
         ).drop_attrs().to_netcdf(folder / GAUGES, engine="h5netcdf")
         (folder / DESCRIPTION).write_text(to_json({"format": FORMAT} | self.description), "utf-8")
@@ -64,8 +69,8 @@ class SavedModel:
             gauges = xr.load_dataset(folder / GAUGES, engine="h5netcdf")
             model = _untrained(description, gauges)
             model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-            mean, std = gauges["scaler_mean"].values, gauges["scaler_std"].values
-            scaler = Scaler(mean, std, description["problem"]["log"])
+            parts = {p: gauges[name].values for p in SCALER if (name := f"scaler_{p}") in gauges}
+            scaler = Scaler(log=description["problem"]["log"], **parts)
             intervals = Intervals(gauges["interval_factors"].values)
         except HydrolibError:
             raise

@@ -35,6 +35,8 @@ class Changes(nn.Module):
 
     mean: Tensor
     std: Tensor
+    shift: Tensor
+    lowest: Tensor
     knee: Tensor
     spans: Tensor
     usual: Tensor
@@ -52,6 +54,8 @@ class Changes(nn.Module):
         for name, values in {
             "mean": train.scaler.mean,
             "std": train.scaler.std,
+            "shift": np.full_like(train.scaler.std, train.scaler.shift),
+            "lowest": np.full_like(train.scaler.std, train.scaler.lowest),
             "knee": KNEE * np.nanmean(np.abs(train.series.values), axis=0),
         }.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32))
@@ -78,7 +82,9 @@ class Changes(nn.Module):
         values = z * self.std + self.mean
         if not self.bent:
             return values
-        ratio = (values.expm1() if self.log else values) / self.knee
+        if self.log:
+            values = (values - self.shift.log()).expm1() * self.shift
+        ratio = values / self.knee
         size = ratio.abs()  # asinh, written out, is several times faster on a CPU
         return (size + (size.square() + 1).sqrt()).log().copysign(ratio)
 
@@ -92,7 +98,8 @@ class Changes(nn.Module):
             known = self.bend(history.amax(1, keepdim=True)).maximum(self.highest.flatten())
             ceiling = known + np.log(MOST_RISE)
             values = values.minimum(ceiling).sinh() * self.knee
-            values = values.clamp(min=0).log1p() if self.log else values
+            if self.log:
+                values = (values.maximum(self.lowest) / self.shift).log1p() + self.shift.log()
         return (values - self.mean) / self.std
 
     def worth(self, last: Tensor) -> Tensor:

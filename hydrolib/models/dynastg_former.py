@@ -76,8 +76,7 @@ class DynaSTGFormer(GraphForecaster):
 
     @classmethod
     def build(cls, train: TrainingSet, edges: Edges | None = None, **settings: Any) -> Self:
-        no_flow = (-train.scaler.mean / train.scaler.std).tolist()
-        return super().build(train, edges, no_flow=no_flow, **settings)
+        return super().build(train, edges, no_flow=train.scaler.no_flow.tolist(), **settings)
 
     def forward(self, history: Tensor, record: Tensor | None = None) -> Tensor:
         """`record` is the `moments` of all steps through the last of `history`."""

@@ -45,6 +45,7 @@ def test_awkward_gauges_and_names(flows, written, tmp_path):
     page, scores = report.read_text("utf-8"), pd.read_csv(report.with_name("scores.csv"))
     assert "&lt;b&gt;$\\x$ 花园口" in page and "<b>" not in page
     assert "inferred from the training period" in page
+    assert not re.search(r"\d,\d{3},\d{3}", page)  # no skill is a ratio to rounding error
     assert {"'=1+1", "01413500"} <= set(scores["node"])
     assert np.isfinite(scores["mae"]).all() and scores["model"].nunique() == 11
     assert scores["nse"].isna().equals(scores["node"] == "01413500")
@@ -68,7 +69,7 @@ def test_a_model_that_cannot_scale_is_skipped_with_its_reason(
 
 def test_nothing_is_replaced_or_left_half_written(flows, written, tmp_path, monkeypatch):
     path, out = written(flows), tmp_path / "out"
-    with pytest.raises(HydrolibError, match="is a file"):
+    with pytest.raises(HydrolibError, match="is not a folder"):
         compare(path, out=path / "out")
     monkeypatch.setattr(document, "html", lambda found: 1 / 0)
     with pytest.raises(ZeroDivisionError):

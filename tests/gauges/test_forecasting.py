@@ -54,12 +54,26 @@ def test_gauges_are_matched_by_id_and_thirty_rows_are_enough(model, flows, writt
     assert "The model does not know extra." in said
 
 
-def test_a_gauge_that_has_stopped_gets_no_forecast(model, flows, written):
-    flows.iloc[-2:, 0] = flows.iloc[-8:, 1] = np.nan
-    table = forecast(model, written(flows), log=(said := []).append)
-    assert set(table["node"]) == set(flows) - {"01417000"}
-    assert "The last value of 01413500 was carried on to the last row." in said
+def test_a_silent_gauge_is_forecast_from_its_last_value_or_not_at_all(model, flows, written):
+    flows.iloc[-2:, 0] = flows.iloc[-7:, 1] = flows.iloc[-25:-1, 2] = np.nan
+    table = forecast(model, written(flows), log=(said := []).append).set_index(["node", "time"])
+    assert set(table.index.unique("node")) == set(flows) - {"01417000", "01434000"}
+    earlier = forecast(model, written(flows[:-2])).set_index(["node", "time"])
+    pd.testing.assert_frame_equal(
+        table.loc["01413500", BOUNDS], earlier.loc["01413500", BOUNDS][2:]
+    )
+    assert "Forecasting from 1980-12-31, the last row with a value." in said
     assert any(line.startswith("No forecast for 01417000") for line in said)
+
+
+@pytest.mark.parametrize("name", ["persistence", "var-ridge", "freshet"])
+def test_a_stuck_validation_period_leaves_the_intervals_open(flows, written, tmp_path, name):
+    stuck = flows.copy()
+    stuck.iloc[590:] = flows.iloc[590].to_numpy()
+    table = forecast(fit(written(stuck), out=tmp_path / "model", model=name), written(flows))
+    week = table[table["lead"] == 7]
+    assert (week["upper"] > 1.1 * week["forecast"]).all()
+    assert (week["lower"] < 0.9 * week["forecast"]).all()
 
 
 @pytest.mark.parametrize(
@@ -78,7 +92,10 @@ def test_a_record_that_does_not_fit_the_model_is_refused(model, flows, written, 
 
 def test_the_options_of_fit_hold_for_later_files(flows, written, tmp_path):
     hourly = written(flows.resample("h").ffill()[:-1])
-    folder = fit(hourly, out=tmp_path / "model", model="persistence", step="1d", units="cfs")
+    folder = fit(
+        hourly, out=tmp_path / "model", model="persistence", step="1d", units="cfs", missing=0
+    )
+    assert json.loads((folder / "model.json").read_text())["reading"]["missing"] == 0
     table = forecast(folder, hourly).set_index(["node", "lead"])
     assert table["forecast"]["01463500", 1] == pytest.approx(flows.iloc[-2, -1], rel=1e-4)
 

@@ -29,7 +29,7 @@ def test_unusable_gauges_are_named_and_the_rest_go_on(flows, written):
         "empty": "it has no values",
         "flat": "it is constant in the training period",
         "sparse": "it has 21 values to train on, and needs 60",
-        "closed": "it has no values after the training period",
+        "closed": "it has no values in the test period",
     }
     assert set(prepared.series["node"].values) == set(flows)
     assert "Gauge flat was set aside: it is constant in the training period." in prepared.notes
@@ -69,6 +69,9 @@ def test_the_length_that_a_short_record_is_told_to_have_is_enough(river, horizon
         (lambda table: table * np.nan, "No gauge has values"),
         (lambda table: table * 0, "No gauge can be used. Gauge .* constant"),
         (lambda table: table[:2], "has 2 steps"),
+        (lambda table: table.mul(table.index < "1980-05", axis=0), "test period, .* is dry"),
+        (lambda table: table.drop(table.index[505:728]), "test period, .* values at 3 steps"),
+        (lambda table: table.drop(table.index[425:530]), "validation period, 1980-03-25 to"),
     ],
 )
 def test_a_record_without_a_usable_gauge_is_refused(flows, written, change, message):
@@ -98,3 +101,33 @@ def test_models_that_cannot_scale_are_named():
     skipped = {name for name in lineup.BENCHMARK if choosing.too_large(name, problem)}
     assert skipped == {lineup.VAR, lineup.PI_DLGNR}
     assert "2,100 inputs" in choosing.too_large(lineup.VAR, problem)
+
+
+def test_fit_keeps_the_newest_values_and_a_flat_gauge_does_not_stretch_the_period(flows, written):
+    flows.iloc[600:, 0] = np.nan
+    assert list(prepare(read(written(flows)), test=False).set_aside) == ["01413500"]
+    flows.iloc[505:] = np.nan
+    assert prepare(read(written(flows.assign(flat=1.0)))).series.sizes["time"] == 505
+
+
+def test_a_links_table_without_links_is_believed(flows, written):
+    assert not prepare(read(written(flows)), infer=False).problem.training.links
+
+
+def test_a_wild_value_is_pointed_out(flows, written):
+    assert not any("Check" in note for note in prepare(read(written(flows))).notes)
+    flows.iloc[600, 0] = 5e6
+    assert "Check gauge 01413500: its 5e+06 on 1980-08-23" in prepare(read(written(flows))).notes[0]
+
+
+def test_the_logarithm_is_the_same_in_any_unit_and_a_negative_flow_is_one_gauges_affair(river):
+    def standardised(flows):
+        return prepare(river.assign(discharge=flows)).problem.training.windows.targets
+
+    flows, tidal = river["discharge"], river["discharge"].copy()
+    np.testing.assert_allclose(standardised(flows * 1e-4), standardised(flows), atol=1e-5)
+    tidal[:, 0] -= tidal[:, 0].mean()
+    np.testing.assert_array_equal(standardised(tidal)[:, 1:], standardised(flows)[:, 1:])
+    scaler = prepare(river.assign(discharge=tidal)).problem.training.scaler
+    np.testing.assert_allclose(scaler.invert(scaler.transform(tidal)), tidal, atol=1e-9)
+    assert (scaler.invert(np.full(6, -50.0)) < 0).tolist() == [True] + [False] * 5

@@ -36,7 +36,7 @@ def html(found: Findings) -> str:
     """The recommendation first, then the evidence, then what was read."""
     prepared = found.prepared
     river = prepared.problem.dataset
-    title = escape(f"Which model forecasts {river.attrs['name']} best?")
+    title = escape(f"{river.attrs['name']}: which model forecasts best?")
     with plt.rc_context(style.RC):
         parts = [
             f"<h1>{title}</h1>",
@@ -56,7 +56,7 @@ def html(found: Findings) -> str:
             "<h2>What was read</h2>",
             f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in prepared.notes)}</ul>",
             table_html(found.gauges(), digits=DIGITS),
-            _paragraph(f"Skill and NSE are those of {found.best}, over the leads."),
+            _paragraph(f"Skill and NSE are {found.best}'s; a gauge that is constant has none."),
         ]
         if prepared.has_positions:
             parts.append(_picture(maps.network_map(river), "A map of the gauges and their links."))

@@ -1,4 +1,4 @@
-"""The report's figures. They give gauges by number, since a name may be in any script."""
+"""The report's figures. They number the gauges, since the font may lack a name's script."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -26,8 +26,8 @@ def skill(found: Findings) -> Figure:
                 np.arange(gauges) + 1, saved, ls="", ms=4 if gauges < 60 else 2, **look(name)
             )
     by_gauge.axhline(0, color="#888888", lw=1)
-    drawn = by_lead.dataLim.intervaly, by_gauge.dataLim.intervaly
-    by_lead.set_ylim(max(np.min(drawn) - 5, LOWEST), np.max(drawn) + 5)
+    drawn = np.clip([by_lead.dataLim.intervaly, by_gauge.dataLim.intervaly], LOWEST + 5, 100)
+    by_lead.set_ylim(drawn.min() - 5, drawn.max() + 5)
     by_lead.set(xlabel=f"Lead (steps of {found.step})", ylabel="Skill over persistence (%)")
     by_gauge.set_xlabel("Gauge number")
     for axes in (by_lead, by_gauge):
@@ -46,6 +46,9 @@ def floods(found: Findings) -> Figure:
     for place, (axes,) in enumerate(grid):
         hydrograph(axes, summary.isel(shown=place), series, found.intervals.names)
         ahead = f"lead {summary.attrs['lead']} (steps of {found.step})"
-        axes.set(title=f"Gauge {shown[place] + 1}, {ahead}", ylabel=unit)
+        gauge = series["node"].values[shown[place]]
+        named = f" ({gauge:.40})" if gauge.isascii() else ""
+        axes.set_title(f"Gauge {shown[place] + 1}{named}, {ahead}", parse_math=False)
+        axes.set_ylabel(unit)
     legend(figure, grid[0, 0])
     return figure

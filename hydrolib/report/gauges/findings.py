@@ -15,6 +15,7 @@ from hydrolib.studies.head_to_head.lineup import PERSISTENCE
 from hydrolib.studies.study import Part
 
 SKILL, BEHIND = "skill (%)", "behind the best (%)"
+LEAST_SKILL, CLOSE = 1, 20  # percent: worth a model at all, and near enough to the best to name
 
 
 class Findings:
@@ -82,15 +83,17 @@ class Findings:
         """Which model to use, and how sure that is."""
         ranking, best = self.ranking, self.best
         skill: Interval = ranking[SKILL][best]
-        if best == PERSISTENCE:
-            return "Use the last value (persistence): none of the models tried did better."
-        close = [name for name in self.names[1:] if not ranking[BEHIND][name].low > 0]
+        if best == PERSISTENCE or skill.estimate < LEAST_SKILL:
+            tried = "no model did noticeably better" if self.names[1:] else "no other was tried"
+            return f"Use the last value (--model persistence): {tried}."
         words = [f"Use {best} (--model {slug(best)})."]
         words.append(f"It has {skill.estimate:.0f}% less error than repeating the last value")
         words[-1] += "." if skill.low > 0 else ", but the test period cannot rule out chance."
-        if others := [name for name in close if name != PERSISTENCE]:
-            words.append(f"{text.listed(others)} cannot be told from it on this record.")
-        elif not close and len(self.names) > 2:
+        behind = ranking[BEHIND].drop([best, PERSISTENCE])
+        close = [name for name, gap in behind.items() if not gap.low > 0 and gap.estimate < CLOSE]
+        if close:
+            words.append(f"{text.listed(close)} may be as good.")
+        elif len(behind) and all(gap.low > 0 for gap in behind):
             words.append("It beats each of the other models measurably.")
         if doubts := [doubt for name in self.names if (doubt := self.standings.doubt(name))]:
             words.append(f"Note that {text.listed(doubts)}.")
@@ -109,9 +112,9 @@ class Findings:
         )
         kind = "inferred" if self.prepared.inferred else "given"
         return (
-            f"Do the other gauges help? {text.answer([others])} Hearing them saves {name} "
-            f"{text.percent(others, 1)} of its error. Do the {kind} links help beyond that? "
-            f"{text.answer([links])} They save a further {text.percent(links, 1)}."
+            f"Do the other gauges help? {text.answer([others])} The share of {name}'s error that "
+            f"they save is {text.percent(others, 1)}. Do the {kind} links help beyond that? "
+            f"{text.answer([links])} Their share is {text.percent(links, 1)}."
         )
 
     def periods(self) -> str:

@@ -73,7 +73,12 @@ def _targets(basins: Basins) -> list[Claim]:
     count = len(PAPERS) * len(basins.main)
     rivals = {
         basin: least_favourable(
-            {name: beats(corrected(one.saving(FRESHET, name), count)).doubted(one.doubt(FRESHET, name)) for name in PAPERS}
+            {
+                name: beats(corrected(one.saving(FRESHET, name), count)).doubted(
+                    one.doubt(FRESHET, name)
+                )
+                for name in PAPERS
+            }
         )
         for basin, one in basins.main.items()
     }

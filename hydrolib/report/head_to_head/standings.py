@@ -59,9 +59,9 @@ class Standings:
         return (totals["pooled"] / totals["count"]).mean("run")
 
     def gauge_savings(self, name: str, over: str) -> xr.DataArray:
-        """The percentage of `over`'s MAE that `name` saves at each gauge."""
+        """The percentage of `over`'s MAE that `name` saves at each gauge that is not constant."""
         ours, theirs = (self.runs(one)["absolute"].sum("block").mean("run") for one in (name, over))
-        return 100 * (1 - ours / theirs.where(theirs > 0))
+        return 100 * (1 - ours / theirs.where(self.score(over, "nse").notnull().any("lead")))
 
     def share(self, subset: str) -> float:
         """Of the observations."""
