@@ -508,3 +508,23 @@ def test_inspect_says_what_was_read_and_its_table_reads_back(tmp_path, read):
     table = data.inspect(path, csv=True)
     assert table.startswith("time,01013500,Düsseldorf,'=1+1\n2024-01-10,4.25,,\n")
     assert_flows(read(table).isel(node=[0, 1]))
+
+
+def test_a_gauge_chosen_by_its_id_keeps_it(tmp_path):
+    (path := tmp_path / "flows.csv").write_text("date,0042,0043\n2024-01-01,1,2\n2024-01-02,3,4\n")
+    assert data.read(path, variable="0043")["discharge"].sel(node="0043").values.tolist() == [2, 4]
+
+
+def test_lamah_positions_become_degrees(tmp_path):
+    files = {
+        "D_gauges/series/ID_7.csv": "YYYY;MM;DD;qobs;ckhs\n2000;1;1;5;1\n2000;1;2;6;1\n",
+        "B/1_attributes/Stream_dist.csv": "ID;NEXTDOWNID;dist_hdn\n7;8;1.5\n",
+        # The origin of EPSG:3035.
+        "D_gauges/1_attributes/Gauge_attributes.csv": "ID;name;lon;lat\n7;Mitte;4321000;3210000\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    river = data.read(tmp_path / "D_gauges/series", tmp_path / "B/1_attributes/Stream_dist.csv")
+    assert (river["lon"].item(), river["lat"].item()) == pytest.approx((10, 52))
+    assert river["name"].item() == "Mitte"

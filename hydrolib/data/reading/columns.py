@@ -75,7 +75,7 @@ def _gauges(table: Table, sheet: Sheet, options: Options, gaps: Counter[str]) ->
     when = {part: time[rows] for part, rows in parts.items()}
     for column in columns:
         values = numbers.parse(table.cells[column], decimal, sheet, gaps)
-        wide = chosen is None and not naming
+        wide = (chosen is None or heading.isdigit()) and not naming  # a number is a gauge's id
         own, kind = (table.units[column], None) if wide else (unit, units.kind_of(heading))
         for part, rows in parts.items():
             gauge, written = gauges[part // len(stated)], stated[part % len(stated)]

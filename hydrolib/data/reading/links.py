@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyproj
 
 from hydrolib.data.graphs import upstream_first
 from hydrolib.data.reading import numbers
@@ -57,7 +58,24 @@ def read_links(path: Path, gauges: Sequence[str], options: Options) -> pd.DataFr
     if unlisted := [gauge for gauge in gauges if gauge not in named]:
         options.notes.append(f"{path} does not list {some(unlisted)}, so they have no links.")
     stations = stations.set_index("id").reindex(list(dict.fromkeys([*gauges, *listed])))
-    return _bridged(stations, set(gauges)).loc[list(gauges)]
+    stations = _bridged(stations, set(gauges)).loc[list(gauges)]
+    return stations.assign(**_lamah_places(path, stations.index)) if is_lamah else stations
+
+
+def _lamah_places(links: Path, gauges: pd.Index) -> pd.DataFrame:
+    """Names and degrees from `Gauge_attributes.csv`, beside the links or as in the archive."""
+    folders = links.parent, links.parent / "../../D_gauges/1_attributes"
+    files = [file for folder in folders if (file := folder / "Gauge_attributes.csv").exists()]
+    if not files:
+        return pd.DataFrame()
+    header, *rows = next(iter(sheets(files[0]))).cells.to_numpy()
+    table = pd.DataFrame(rows, columns=header)
+    if absent := sorted({"ID", "name", "lon", "lat"} - set(header)):
+        raise HydrolibError(f"{files[0]} lacks the columns {some(absent)}.")
+    table = table.drop_duplicates("ID").set_index("ID").reindex(gauges)
+    metres = table[["lon", "lat"]].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    lon, lat = pyproj.Transformer.from_crs(3035, 4326, always_xy=True).transform(*metres.T)
+    return pd.DataFrame({"name": table["name"].fillna(""), "lon": lon, "lat": lat})
 
 
 def _table(path: Path, options: Options) -> tuple[Sheet, pd.DataFrame, bool]:
