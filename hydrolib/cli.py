@@ -15,12 +15,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-data_app = typer.Typer(help="The open records that the book uses.", no_args_is_help=True)
+data_app = typer.Typer(help="The records that the book uses.", no_args_is_help=True)
 app.add_typer(data_app, name="data")
 
 Chapters = Annotated[list[str] | None, typer.Argument(help="Default: every chapter.")]
 Profile = Annotated[str | None, typer.Option(help="quick (default), cpu or paper.")]
-Data = Annotated[str | None, typer.Option(help="simulated (default) or open.")]
+Data = Annotated[str | None, typer.Option(help="simulated (default), open or original.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Out = Annotated[Path, typer.Option(help="The site goes to OUT/html.")]
 Flows = Annotated[Path, typer.Argument(help="A file of gauge records, or a folder of them.")]
@@ -183,7 +183,7 @@ def forecast(
 @data_app.command("list")
 def list_data() -> None:
     """Show each source with its size and terms."""
-    from hydrolib.datasets import registry
+    from hydrolib.datasets import ORIGINALS, registry
 
     for name, source in registry.SOURCES.items():
         files = registry.remote_files(name)
@@ -191,15 +191,22 @@ def list_data() -> None:
         size = f"{sum(file.size for file in files) / 1e6:.1f} MB"
         typer.echo(f"{name}: {source.title} ({size}, {'fetched' if fetched else 'not fetched'})")
         typer.echo(f"  credit: {source.credit}\n  terms:  {source.terms}")
+    for name, original in ORIGINALS.items():
+        typer.echo(f"{name}: {original.title} ({original.size}; for --data original)")
+        typer.echo(f"  credit: {original.credit}\n  terms:  {original.terms}")
 
 
 @data_app.command("fetch")
 def fetch_data(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
-    """Download sources and check them against their checksums."""
-    from hydrolib.datasets import registry
+    """Download sources and check them. Run it again to resume."""
+    from hydrolib import datasets
 
     for name in names:
-        typer.echo(registry.fetch(name)[0].parent)
+        if name in datasets.SOURCES:
+            typer.echo(datasets.fetch(name)[0].parent)
+        else:
+            sizes = datasets.load(name).sizes
+            typer.echo(f"{name}: {sizes['node']} nodes, {sizes['time']} times")
 
 
 def _reading(context: typer.Context) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from hydrolib import datasets
 from hydrolib.data.problem import Problem
+from hydrolib.datasets.original import transfer
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.studies.pgrgrn.basins import basins
 from hydrolib.studies.pgrgrn.protocols import problems_of
@@ -20,6 +22,26 @@ def private_home(tmp_path_factory):
     """No test reads or writes the user's own cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HYDROLIB_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def local_servers_only():
+    """No test looks up another host, finds the user's keys, or waits before it tries again."""
+    look_up = socket.getaddrinfo
+
+    def local(host, *arguments, **options):
+        if host not in ("127.0.0.1", "localhost", None):
+            raise socket.gaierror(f"tests stay on this machine, and {host} is not")
+        return look_up(host, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", local)
+        patch.setattr(transfer, "PAUSE", 0)
+        patch.setenv("CDSAPI_RC", os.devnull)
+        for name in list(os.environ):
+            if name in ("CDSAPI_KEY", "API_USGS_PAT") or name.lower().endswith("_proxy"):
+                patch.delenv(name)
         yield
 
 

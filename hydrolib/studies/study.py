@@ -14,6 +14,7 @@ from hydrolib.fingerprint import digest, source_digest, to_json
 from hydrolib.training.store import RunStore
 
 FORMAT = 1
+DATA = ("simulated", "open", "original")
 #: Named summaries and diagnostics; one part is one NetCDF file, with a group for each.
 Part = dict[str, xr.Dataset]
 Basins = dict[str, xr.Dataset]
@@ -87,13 +88,8 @@ class Study:
                 "The record of {} is profile {} on {} data, with unchanged settings. "
                 "Anything else must be trained.".format(self.name, *self.published())
             )
-        if data == "original":
-            raise HydrolibError(
-                f"hydrolib has no downloader for the original data of {self.name}. "
-                "Use the open or the simulated data."
-            )
-        if data not in ("open", "simulated"):
-            raise HydrolibError(f"There is no data {data!r}; choose from open, simulated.")
+        if data not in DATA:
+            raise HydrolibError(f"There is no data {data!r}; choose from {', '.join(DATA)}.")
         settings = replace(self.profiles[profile], **changes)
         basins = self.basins(data, settings)
         store = RunStore(device=device)
