@@ -1,5 +1,6 @@
 PROFILE ?= quick
 DATA ?= simulated
+WORKERS ?=
 PYTHON ?= python3
 # make writes under _build/ only. Set this to share the run store of the `hydrolib` command.
 export HYDROLIB_HOME ?= $(CURDIR)/_build/home
@@ -10,7 +11,7 @@ READY := .venv/.ready
 .PHONY: reproduce test book lab lint bench
 
 reproduce: $(READY)  ## Execute every chapter and render the site to _build/html
-	$(BIN)/hydrolib reproduce --profile $(PROFILE) --data $(DATA) --out _build
+	$(BIN)/hydrolib reproduce --profile $(PROFILE) --data $(DATA) --out _build $(WORKERS:%=--workers %)
 
 test: $(READY)
 	$(BIN)/pytest -q

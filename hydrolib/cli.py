@@ -8,6 +8,8 @@ import typer
 
 from hydrolib.errors import HydrolibError
 
+MOST_WORKERS = 256
+
 app = typer.Typer(
     help="Do river graphs help? Re-run the study, or try its models on your own gauges.",
     no_args_is_help=True,
@@ -22,6 +24,11 @@ Chapters = Annotated[list[str] | None, typer.Argument(help="Default: every chapt
 Profile = Annotated[str | None, typer.Option(help="quick (default), cpu or paper.")]
 Data = Annotated[str | None, typer.Option(help="simulated (default), open or original.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Workers = Annotated[
+    str | None,
+    typer.Option(metavar="N|auto", help="Train in N local processes; auto: one a GPU or core."),
+]
+Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask cluster to train on.")]
 Out = Annotated[Path, typer.Option(help="The site goes to OUT/html.")]
 Flows = Annotated[Path, typer.Argument(help="A file of gauge records, or a folder of them.")]
 Network = Annotated[Path | None, typer.Option(help="A table with id and downstream.")]
@@ -46,6 +53,8 @@ def reproduce(
     data: Data = None,
     out: Out = Path("_build"),
     device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     recorded: Annotated[
         bool, typer.Option("--recorded", help="Use the published summaries; train nothing.")
     ] = False,
@@ -56,22 +65,39 @@ def reproduce(
     """Train what is missing, execute the chapters and render the site."""
     from hydrolib.report import build
 
+    where: dict[str, Any] = {"device": device, "workers": _count(workers), "scheduler": scheduler}
     page = build.reproduce(
-        chapters, profile, data, out, device=device, recorded=recorded, publish=publish, log=_log
+        chapters, profile, data, out, recorded=recorded, publish=publish, log=_log, **where
     )
     typer.echo(page)
 
 
 @app.command()
 def train(
-    chapters: Chapters = None, profile: Profile = None, data: Data = None, device: Device = "auto"
+    chapters: Chapters = None,
+    profile: Profile = None,
+    data: Data = None,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List what is stored and what remains.")
+    ] = False,
 ) -> None:
     """Fill the run store, and nothing else. Run it again to resume."""
     from hydrolib import studies
+    from hydrolib.studies import plan
+    from hydrolib.training.store import open_store
 
-    for study in studies.chosen(chapters):
-        results = study.results(profile or "quick", data or "simulated", device=device, log=_log)
-        typer.echo(next(iter(results.files.values())).parent)
+    chosen, profile, data = studies.chosen(chapters), profile or "quick", data or "simulated"
+    if dry_run:
+        for line in plan.lines(chosen, profile, data):
+            typer.echo(line)
+        return
+    with open_store(device, _count(workers), scheduler) as store:
+        for study in chosen:
+            results = study.results(profile, data, store=store, log=_log)
+            typer.echo(next(iter(results.files.values())).parent)
 
 
 @app.command()
@@ -205,14 +231,23 @@ def fetch_data(names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -
         if name in datasets.SOURCES:
             typer.echo(datasets.fetch(name)[0].parent)
         else:
-            sizes = datasets.load(name).sizes
-            typer.echo(f"{name}: {sizes['node']} nodes, {sizes['time']} times")
+            found = datasets.load(name)
+            typer.echo(f"{name}: {found.sizes['node']} nodes. {found.attrs['note']}")
 
 
 def _reading(context: typer.Context) -> dict[str, Any]:
     """The options that a command passes on to `data.read`."""
     names = "variable", "units", "day_first", "decimal", "timezone", "step", "missing"
     return {name: context.params[name] for name in names if context.params[name] is not None}
+
+
+def _count(workers: str | None) -> int | None:
+    """0 stands for `auto`."""
+    if workers is None or workers == "auto":
+        return None if workers is None else 0
+    if not (workers.isdecimal() and 1 <= int(workers) <= MOST_WORKERS):
+        raise HydrolibError(f"--workers takes auto or 1 to {MOST_WORKERS}, not {workers!r}.")
+    return int(workers)
 
 
 def _log(message: str) -> None:

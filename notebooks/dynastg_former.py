@@ -22,7 +22,7 @@
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims
@@ -63,6 +63,7 @@ sized = judged["reported"].gt(0) & ~judged["id"].str.startswith(
     "ltpe."
 )  # that one claims no change
 open_cases = judged[sized & (judged["verdict"] == "inconclusive")]
+at_72_hours = forms[6 if data == "original" else 3]
 over_last = over_simple.xs("Persistence", level="over").loc[main.basin]
 
 
@@ -75,7 +76,7 @@ def chosen(scores: Scores) -> str:
 page.verdicts(f"""
     **In short.** Each comparison is one basin at one horizon, judged by its 95% interval. Savings are in
     root mean square error (RMSE) over all gauges. The paper's hyperparameters are in a supplement that we lack, so
-    all of this is about our implementation, on fewer gauges and, in the main basin, at twice its time step.
+    all of this is about our implementation, on {"our own list of gauges" if data == "original" else "fewer gauges and, in the main basin, at twice its time step"}.
 
     - **Does it beat the five neural baselines? {page.answer(over_networks.values.flat)}** On `{main.basin}`
       it is {text.tally(over_networks.loc[main.basin].values.flat)}. On `{second.basin}` it is
@@ -94,8 +95,8 @@ page.verdicts(f"""
       {readings["validation NSE"].groupby("basin").agg(lambda nse: nse.max() - nse.min()).max():.3f} in validation NSE.
     - **How good is the headline KGE of {paper[KGE][FULL, 6]} at 72 hours?** It appears to pool gauges of very
       different size. Pooled in that way on our `{main.basin}` gauges, repeating the last value scores
-      {forms[3]["Pooled"]["Persistence"]:.2f} three days ahead, and our DynaSTG-Former {forms[3]["Pooled"][FULL]:.2f}. At
-      the median gauge they score {forms[3]["Median gauge"]["Persistence"]:.2f} and {forms[3]["Median gauge"][FULL]:.2f}.
+      {at_72_hours["Pooled"]["Persistence"]:.2f} three days ahead, and our DynaSTG-Former {at_72_hours["Pooled"][FULL]:.2f}. At
+      the median gauge they score {at_72_hours["Median gauge"]["Persistence"]:.2f} and {at_72_hours["Median gauge"][FULL]:.2f}.
       KGE flatters persistence, though: in RMSE the model saves {text.gain_span(over_last, 0)} over it.
     - **Verdicts** on the {judged["claim"].nunique()} claims, by basin and case:
       {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}. Of
@@ -107,8 +108,8 @@ page.verdicts(f"""
 # ## Claims
 #
 # Each claim is a sentence of the paper in our words. A tile gives our figure, its 95% interval over time
-# and seeds, and the paper's figure. A step is a day in the main basin and 12 hours in the second, as in the
-# paper. Where a claim covers several rivals or groups, the tile names the one least favourable to it, and the
+# and seeds, and the paper's figure. A step is 12 hours, as in the paper, except in a main basin of daily
+# records. Where a claim covers several rivals or groups, the tile names the one least favourable to it, and the
 # paper's figure is its margin over its own best rival.
 # Verdicts follow [fixed rules](../method.md#verdicts). They say whether a finding carries over to our
 # records and our implementation, not whether the paper's own numbers are right.
@@ -182,34 +183,30 @@ def described(scores: Scores) -> str:
 
 variance = main.evidence(View(1)).observed.var(["time", "lead"])
 filled = second.river["filled_discharge"].count() - second.river["discharge"].count()
-page.say(f"""
-    The main basin is {described(main)}. {
-    "It is the paper's basin and years, but at" if data == "open" else "It has"
-}
+if data == "original":
+    step = (
+        "It is prepared like the second basin and, as in the paper, has no gauge above a reservoir."
+    )
+else:
+    step = f"""{"It is the paper's basin and years, but at" if data == "open" else "It has"}
     a **daily** step. So our Steps 1, 3 and 6 are days, and only our Step 3 has the lead of one of the paper's:
     its Step 6, 72 hours. The paper leaves out gauges above reservoirs; we keep those
-    {gauges.table["above_reservoir"].sum():.0f}, and also score without them. The largest gauge has
-    {
-    float(
-        variance.max() / variance.sum()
-    ):.0%} of the gauges' summed variance, so it weighs most in a pooled score.
+    {gauges.table["above_reservoir"].sum():.0f}, and also score without them."""
+removed = {"open": "one gauge of the Delaware, and "}.get(data, "")
+rhine = f"""That removes {removed}Philippsburg and Raunheim from the eight of the Rhine. The
+    Rhine's test period is its last 30%, since its last 20% is all drought. Its known faults, stuck values at
+    Lauffen and a few spikes at Düsseldorf, are left in, as the paper has no step that would remove them."""
+page.say(f"""
+    The main basin is {described(main)}. {step} The largest gauge has
+    {float(variance.max() / variance.sum()):.0%} of the gauges' summed variance, so it weighs most in a pooled score.
 
-    The second basin has the paper's 12-hour step. It is {
-    described(second)
-}. We prepare it as in the paper's §2.3,
+    The second basin has the paper's 12-hour step. It is {described(second)}. We prepare it as in the paper's §2.3,
     but causally: a gap in stage is bridged only if it closes within the same 12 hours, and the curve that turns
-    stage into missing flow is fitted on the training period. That fills {
-    int(filled)
-} values, which serve as inputs
+    stage into missing flow is fitted on the training period. That fills {int(filled)} values, which serve as inputs
     and are never scored.
 
     Both basins pass the paper's screening, which drops a gauge with over 5% missing.
-    {
-    '''That removes one gauge of the Delaware, and Philippsburg and Raunheim from the eight of the Rhine. The
-    Rhine's test period is its last 30%, since its last 20% is all drought. Its known faults, stuck values at
-    Lauffen and a few spikes at Düsseldorf, are left in, as the paper has no step that would remove them.'''
-    * (data == "open")
-}
+    {rhine * (data != "simulated")}
 """)
 
 # %%
@@ -269,7 +266,7 @@ page.table(
     2,
     tables.clusters(gauges),
     """Clusters from the smallest flows up, with the medians of their members (flow in m³/s; CV is the coefficient
-    of variation of daily flow). Our clusters are not the paper's, so their numbers do not correspond.""",
+    of variation of the flow). Our clusters are not the paper's, so their numbers do not correspond.""",
     digits={"mean flow": 1, "CV": 2, "KGE′ at Step 1": 2, "lost by Step 6": 2},
 )
 
@@ -450,23 +447,24 @@ page.figure(
 )
 
 # %%
+flood_days = results["series_1"]["day"].dt.strftime("%B %Y").values
 page.figure(
     13,
     figures.hydrographs(main, gauges),
-    f"""{"The floods of December 2023 and January 2024" if data == "open" else "The last 90 days"}, forecast one and
-    six days before (first seed). Check whether a forecast peak comes with the observed one, or one lead time after.""",
+    f"""Flows from {flood_days[0]} to {flood_days[-1]}, forecast one and
+    six steps before (first seed). Check whether a forecast peak comes with the observed one, or one lead time after.""",
     alt="Observed and forecast hydrographs at three gauges, one and six steps ahead",
 )
 
 # %% [markdown]
-# ## At the paper's 12-hour step
+# ## A second basin, at the paper's 12-hour step
 
 # %%
 repeated = tables.comparison(second)
 page.table(
     "second_basin",
     repeated,
-    """Table 6 again, in the second basin. The leads are now the paper's, but the river is much larger and slower, so
+    """Table 6 again, in the second basin. The leads are the paper's, but the river is much larger and slower, so
     again only the order of the models can be compared.""",
     reported=paper.swaplevel(),
     digits={"rmse": 1, "mae": 1},
@@ -525,7 +523,7 @@ page.table(
     "readings",
     readings,
     f"""Validation chose {text.listed(map(chosen, basins))}. RMSE is pooled, on test data at Step 3. The three fusion
-    weights all start at 0.33. "Moves" is how far a day's graph is from the mean graph, as a share of its weight;
+    weights all start at 0.33. "Moves" is how far a step's graph is from the mean graph, as a share of its weight;
     "edges" is the share of all pairs that is kept. The verdicts rest on the chosen row, so see how static and how
     complete that graph is, and whether the others score differently.""",
     digits={"validation NSE": 3, "moves (%)": 1, "edges (%)": 0}

@@ -16,11 +16,11 @@
 # # Head to head: which model, and does the graph help?
 #
 # Each paper beats baselines of its own choosing, on its own data, by its own score. Here all four meet the simple
-# alternatives under one protocol, on five rivers. They also meet **Freshet**, a small forecaster of our own.
+# alternatives under one protocol, on several rivers. They also meet **Freshet**, a small forecaster of our own.
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims
@@ -183,7 +183,7 @@ page.say(f"""
 page.table(
     "benchmark",
     tables.benchmark(basins.main),
-    "All scores, over all leads, with the lowest MAE first. MAE is in m³/s, and in metres on the hourly river.",
+    "All scores, over all leads, with the lowest MAE first. MAE is in m³/s, or in metres for stage.",
     digits={tables.SKILL: 1, tables.OVER_RIDGE: 1},
     dataset=main,
 )
@@ -329,7 +329,7 @@ page.table(
 page.figure("freshet", figures.freshet(), "Freshet.", "A diagram of Freshet's parts.", dataset="")
 
 # %% [markdown]
-# We chose all this on the validation periods of the five rivers, in about a hundred trials. No other model had that much attention, and the other
+# We chose all this on the validation periods of the five open rivers, in about a hundred trials. No other model had that much attention, and the other
 # chapters had already shown these rivers' test years. So after fixing the design we scored it once on two records that no chapter had used: the Delaware
 # in 1980–2009, and the Juniata before 1966. Each is split like the others.
 
@@ -406,9 +406,9 @@ page.say(f"""
       {text.listed(f"{count} of {name}" for name, count in improving.items())}.
     - **Freshet is ours**, and the main score is the one that it was designed for. It and the trees also cap a forecast flow at twice the highest known one.
     - **RGrN was not made for this task.** Its paper predicts unobserved places from the weather.
-    - **The graph controls** ran on {controlled}, with each model's settings as chosen with the true links. All our rivers have few gauges and long records, from
+    - **The graph controls** ran on {controlled}, with each model's settings as chosen with the true links. Our open rivers have few gauges and long records, from
       which a model can learn who follows whom. Links may be worth more with hundreds of gauges, or a short record.
-    - **`niger` is model output**, and far smoother than a gauge.
+    - **{"GloFAS" if data == "original" else "`niger`"} is model output**, and far smoother than a gauge.
 """)
 
 # %% [markdown]

@@ -22,7 +22,7 @@
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims
@@ -83,7 +83,9 @@ pretraining = [
 tuned = controls.tuned_rates(variables)
 after_tuning = tuned["full method saves (%)"]
 over_sntemp = ""
-if ten := heat.sntemp_segments:
+beside_sntemp = bool(heat.sntemp_segments) and not heat.guided_by_sntemp
+if beside_sntemp:
+    ten = heat.sntemp_segments
     full, guide = (heat.saved(name, SNTEMP, ten) for name in (paper_row(FULL, few), PROCESS))
     over_sntemp = f"""On the {int(heat.observed.sel(node=ten).count())} temperatures for which we have the real
       PRMS-SNTemp, it saves {text.percent(full)}, but our own process model already saves {guide.estimate:.0f}%."""
@@ -104,8 +106,8 @@ page.verdicts(f"""
       every label it saves {span(regressions.iloc[:, -1])} over that and over a corrected process model.
     - **Does the river graph help on these data? {page.answer(shuffled.values.flat)}** Against shuffled edges,
       the river's are {text.tally(shuffled.values.flat)}. Against no edges they are
-      {text.tally(no_edges.values.flat)}. These runs have a shortened budget, and our weather data leaves a graph
-      less to add than the paper's did.
+      {text.tally(no_edges.values.flat)}. {"These runs have a shortened budget." * (settings.shortening > 1)}
+      {"Our weather data leaves a graph less to add than the paper's did." * (data == "open")}
     - **Do the two new losses help? {page.answer(guidance.values.flat)}** With few labels, adding one is
       {text.tally(guidance.values.flat)}. That is at the weights that did best on simulated data, and {at_edge} of
       those 4 were the smallest on offer, where a loss is nearly off.
@@ -209,7 +211,9 @@ page.say(f"""
 }
 
     **Flow** is from {described(flow)}. Mean flows are {text.span(means, 0)} m³/s, where the paper's
-    highest class begins at 5 m³/s, so claims about low-flow segments are not tested. One gauge makes
+    highest class begins at 5 m³/s{
+    "" if flow.has_small_streams else ", so claims about low-flow segments are not tested"
+}. One gauge makes
     {float(squared.max() / squared.sum()):.0%} of the full method's squared error.
     {
     '''Each gauge's weather is the mean over its whole catchment. It already holds what happens
@@ -228,13 +232,13 @@ page.figure(
 )
 
 # %% [markdown]
-# Pre-training needs a simulation of every segment, so the guide here is
+# Pre-training needs a simulation of every segment. On the paper's own data the guide is its PRMS-SNTemp. On any other it is
 # [our own process model](../guide/library.md#the-process-model): snow, soil and groundwater stores,
 # routing, and an energy balance for each reach. It runs on the real weather with round parameters that
 # were never fitted to an observation. The paper's PRMS-SNTemp was uncalibrated too.
 
 # %%
-if heat.sntemp_segments:
+if beside_sntemp:
     guides = controls.guide_against_sntemp(heat)
     harder = "harder" if guides["rmse"].iloc[1] < guides["rmse"].iloc[0] else "easier"
     page.table(
@@ -315,7 +319,7 @@ page.table(
 )
 
 # %%
-if heat.sntemp_segments:
+if beside_sntemp:
     page.table(
         "sntemp",
         tables.by_share(heat, heat.sntemp_segments, first=(SNTEMP,)),
@@ -587,7 +591,7 @@ page.table(
 # We had the paper's text, but not its figures, its code or most of its table values.
 #
 # - **Data and guide** are as described above. In the temperature basin, humidity and shade are constant in
-#   the source. The flow basin has no channel geometry, so drainage area is its one static input and
+#   the source. The Juniata has no channel geometry, so drainage area is its one static input and
 #   distances are great circles; its sunshine, cloud and humidity follow from the daily temperature range.
 # - **Batches.** The paper gives none. A gradient step is one water year of all segments, or two for flow.
 #   Each year starts from a zero state about five weeks early, in training and in testing.

@@ -23,7 +23,7 @@
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims
@@ -437,8 +437,8 @@ basins = {basin: page.evidence("original", basin) for basin in results.basins}
 page.figure(
     12,
     maps.network_map(basins[second].dataset, basins[second].edges),
-    f"""{basins[second].dataset.attrs["title"]}, in place of the Pearl. We list one tributary
-    after another, so the first eligible gauge is often simply the next one down: the order does much of the rule's work.""",
+    f"""{basins[second].dataset.attrs["title"]}{", in place of the Pearl" * (data != "original")}. We list gauges
+    upstream first, so the first eligible gauge is often simply the next one down: the order does much of the rule's work.""",
     alt="Map of the second basin's gauges, true links and inferred edges",
     dataset=second,
 )
@@ -447,7 +447,7 @@ page.figure(
 page.figure(
     13,
     maps.network_map(basins[third].dataset, basins[third].edges),
-    f"""{basins[third].dataset.attrs["title"]}, in place of GloFAS for the Yellow River. A gauge has no
+    f"""{basins[third].dataset.attrs["title"]}{", in place of GloFAS for the Yellow River" * (data != "original")}. A gauge has no
     outgoing edge if every later one carries over 2% less water.""",
     alt="Map of the third basin's points, true links and inferred edges",
     dataset=third,
@@ -557,7 +557,7 @@ page.figure(
 #
 # We had the paper's main text, but not its figures, supplement or code.
 #
-# - **Data.** The rivers are not the paper's series, so its absolute scores are not tested. In the inputs
+# - **Data.** The paper's absolute scores are tested only on GloFAS, where the list of points is still our own. In the inputs
 #   a gap is filled with the last value before it; targets are never filled. Forecasts are cut off at zero.
 # - **The split.** We leave out six origins after each boundary, so that no target date is on both sides.
 #   The paper's Table 3 leaves out none; the next page scores it that way too.

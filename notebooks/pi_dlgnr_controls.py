@@ -22,7 +22,7 @@
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims

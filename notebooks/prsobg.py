@@ -22,7 +22,7 @@
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu or paper
-data = "simulated"  # simulated or open
+data = "simulated"  # simulated, open or original
 recorded = False  # True, with cpu and open, reads the published runs and trains nothing
 device = "auto"
 folder = None  # where to save tables and claims
@@ -45,6 +45,7 @@ river, daily, tree, mesh, chain = (Errors(results, role) for role in ROLES)
 varied, control, split, longer = (
     Errors(results, RIVER, name) for name in ("sensitivity", "controls", "split", "longer")
 )
+simulated = mesh.basin.startswith("sim-")
 paper = {number: page.reported(f"table_{number}", "model") for number in range(1, 6)}
 page.banner()
 
@@ -74,8 +75,8 @@ by_part = judged[
 ]
 page.verdicts(f"""
     **In short.** Each comparison is one river at one horizon, judged by its 95% interval. Savings are in root
-    mean square error (RMSE), over the first {text.listed(HORIZONS)} steps. **These findings are for other rivers and a
-    limited budget.** Our networks are {settings.hidden} wide and see {settings.river.steps * settings.river.batch_size:,} training
+    mean square error (RMSE), over the first {text.listed(HORIZONS)} steps. **These findings are for {"our implementation" if data == "original" else "other rivers"} and
+    its budget.** Our networks are {settings.hidden} wide and see {settings.river.steps * settings.river.batch_size:,} training
     windows; the paper's are 128 wide, and its released backbone sees up to 1.2 million. With {settings.longer} times our
     steps, PRSOBG saves {saves(budget.iloc[1])} of its own error.
 
@@ -97,7 +98,7 @@ page.verdicts(f"""
       path from that value to its output; given one, it saves {text.percent(with_skip.iloc[4, -1])} and {text.percent(with_skip.iloc[3, -1])}.
     - **Does the boundary drive the drift? {page.answer(g for g in boundary.loc[river.basin] if g.high >= 0)}** Fed the true future values
       at the headwaters, the backbone saves {saves(boundary.loc[river.basin])} of its error below them; a loss there means that our control
-      failed to use them. Only {len(river.domain.boundary)} of our {river.domain.nodes} gauges are headwaters, against 58% of the paper's.
+      failed to use them. {len(river.domain.boundary)} of our {river.domain.nodes} gauges are headwaters, against 58% of the paper's.
       On a simulated tree like the paper's it saves {text.gain_span(boundary.loc[tree.basin], 0)}.
     - **Does the graph help? {page.answer(graphs.values.flat)}** Against no edges and shuffled ones, the river's own
       are {text.tally(graphs.values.flat)}.
@@ -107,7 +108,7 @@ page.verdicts(f"""
     - **Verdicts** on the {judged["claim"].nunique()} claims, by river and case:
       {text.listed(f"{count} {verdict}" for verdict, count in judged["verdict"].value_counts().items())}. Of the contradicted ones,
       {(judged["id"].str.match("best|correct") & (judged["verdict"] == "contradicted")).sum()} are against baselines that are mostly our
-      own adaptations. The coastal results are not tested, since our bay is simulated.
+      own adaptations. {"The coastal results are not tested, since our bay is simulated." * simulated}
 """)
 
 # %% [markdown]
@@ -327,36 +328,45 @@ page.say(leaders(large))
 
 # %% [markdown]
 # ## On a mesh
-#
-# The paper's water levels are not public, so we simulate some: the linear shallow-water equations with friction, on the
-# whole mesh and its depths, every 30 minutes. The open boundary follows five tidal constituents of three coastal stations,
-# plus a random surge that no model is given. **These data obey the very equation on which the paper's mesh refiner is
-# modelled**, with no wind, rivers or drying. So this section shows that the method runs on a mesh, and gives no verdict.
 
 # %%
-chart, m2 = bay.BayMap(whole_mesh(data), mesh.dataset), bay.m2(mesh.dataset)
-checked = m2[m2["coastal"] == 0]
-page.save("tides", m2, dataset=mesh.basin)
-page.figure(
-    "tides",
-    bay.tides(chart),
-    f"""The mesh of {chart.mesh.sizes["node"]:,} nodes, {int(chart.mesh["open_boundary"].sum())} of them on the open
-    boundary, and the {mesh.domain.nodes:,} that the models see. """
-    + f"""Right: the main lunar tide, M2, at {len(checked)} NOAA stations up the bay that the forcing does not use. With
-    one round value for friction and no calibration, its amplitude is off by
-    {100 * (checked["simulated amplitude"] - checked["amplitude"]).abs().mean():.0f} cm and its phase by
-    {checked["phase error"].abs().mean():.0f}° on average. The mesh is from {mesh.dataset.attrs.get("credit")}."""
-    * (data == "open"),
-    alt="Map of the bay's depths and open boundary, and simulated against observed tidal amplitude and phase",
-    dataset=mesh.basin,
+chart = bay.BayMap(whole_mesh(data), mesh.dataset)
+page.say(
+    """
+    The paper's water levels are not public, so we simulate some: the linear shallow-water equations with friction, on the
+    whole mesh and its depths, every 30 minutes. The open boundary follows five tidal constituents of three coastal stations,
+    plus a random surge that no model is given. **These data obey the very equation on which the paper's mesh refiner is
+    modelled**, with no wind, rivers or drying. So this section shows that the method runs on a mesh, and gives no verdict.
+    """
+    if simulated
+    else f"The paper's water levels are not public. These are the reader's own, at {mesh.domain.nodes:,} nodes."
 )
+
+# %%
+if simulated:
+    m2 = bay.m2(mesh.dataset)
+    checked = m2[m2["coastal"] == 0]
+    page.save("tides", m2, dataset=mesh.basin)
+    page.figure(
+        "tides",
+        bay.tides(chart),
+        f"""The mesh of {chart.mesh.sizes["node"]:,} nodes, {int(chart.mesh["open_boundary"].sum())} of them on the open
+        boundary, and the {mesh.domain.nodes:,} that the models see. """
+        + f"""Right: the main lunar tide, M2, at {len(checked)} NOAA stations up the bay that the forcing does not use. With
+        one round value for friction and no calibration, its amplitude is off by
+        {100 * (checked["simulated amplitude"] - checked["amplitude"]).abs().mean():.0f} cm and its phase by
+        {checked["phase error"].abs().mean():.0f}° on average. The mesh is from {mesh.dataset.attrs.get("credit")}."""
+        * (data != "simulated"),
+        alt="Map of the bay's depths and open boundary, and simulated against observed tidal amplitude and phase",
+        dataset=mesh.basin,
+    )
 
 # %%
 table_2 = tables.comparison(mesh, rows.TABLE_2)
 page.table(
     2,
     table_2,
-    """As Table 1, at 30-minute steps. The refiners use Variant 1. With one seed, only large gaps between rows mean anything.
+    """As Table 1, on the mesh. The refiners use Variant 1. With few seeds, only large gaps between rows mean anything.
     A tide is a sum of sines, which a linear model of each node's own past can continue. Our PhysicsCorrect imposes a wave equation
     that is fitted on the coarse graph; where its error grows past that of persistence, that equation is probably at fault and not the method.""",
     reported=paper[2],
@@ -369,9 +379,9 @@ page.say(leaders(table_2))
 page.figure(
     3,
     figures.drift([river, daily, tree], mesh, chart),
-    f"""RMSE over 30 steps, down the rivers (a) and over the bay (b), where each of the model's nodes colours the part of
-    the mesh nearest to it. In the paper, PRSOBG stays low where the backbone drifts. `{tree.basin}` and `{mesh.basin}` are
-    simulated, with one seed and so little training that the order of the two models there says nothing of the method.""",
+    """RMSE over 30 steps, down the rivers (a) and over the bay (b), where each of the model's nodes colours the part of
+    the mesh nearest to it. In the paper, PRSOBG stays low where the backbone drifts. On the simulated data sets,
+    which have few seeds and little training, the order of the two models says nothing of the method.""",
     alt="Error against distance from the boundary on three rivers, and maps of error in the bay for both models",
     dataset=page.every_basin,
 )
@@ -382,7 +392,7 @@ page.figure(
     bay.spreading(chart, results["spread"]["rmse"]),
     """The error at each lead in turn. Error that comes from the boundary starts at the orange line and has to pass the
     bay's mouth; error that appears up the bay at once is the model's own.""",
-    alt="Animation of forecast error over the bay from half an hour to 15 hours ahead, for the backbone and PRSOBG",
+    alt="Animation of forecast error over the bay from 1 to 30 steps ahead, for the backbone and PRSOBG",
     dataset=mesh.basin,
 )
 
@@ -638,7 +648,7 @@ page.table(
 # - **Lengths** are differences of river kilometre where both gauges have one on the same river, and great-circle distances elsewhere. Weights
 #   are inverse lengths, capped at a node's own.
 # - **$D_2$** is $D_1$ times each reach's slope in m/km, from the gauges' zero elevations. Where these are missing it uses the median known
-#   slope, or 1 if there is none. Only five Rhine reaches have one, and on the other rivers $D_2 = D_1$, so the slope term is hardly tested.
+#   slope, or 1 if there is none. Only five Rhine reaches have one, and on the other open rivers $D_2 = D_1$, so the slope term is hardly tested.
 # - **Refiners.** $\sigma$ is tanh and $\mu$ is 0.01. The mesh refiners use the normalised adjacency matrix and start near the identity. PCG
 #   treats each window and channel as a system of its own. The proxy has two layers, as in the paper's text; its Table VI has three.
 # - **Hourly stage** is the median of each hour's four readings.

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from hydrolib import datasets
 from hydrolib.data.problem import Problem
-from hydrolib.datasets.original import transfer
+from hydrolib.datasets.original import open_meteo, transfer
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.studies.pgrgrn.basins import basins
 from hydrolib.studies.pgrgrn.protocols import problems_of
@@ -38,6 +38,7 @@ def local_servers_only():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", local)
         patch.setattr(transfer, "PAUSE", 0)
+        patch.setattr(open_meteo, "SECONDS_A_CALL", 0)
         patch.setenv("CDSAPI_RC", os.devnull)
         for name in list(os.environ):
             if name in ("CDSAPI_KEY", "API_USGS_PAT") or name.lower().endswith("_proxy"):

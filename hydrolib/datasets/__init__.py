@@ -1,12 +1,11 @@
 """The records that the book uses: `load(name)` returns one in the data model."""
 
 import importlib
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hydrolib.datasets import original
 from hydrolib.datasets.original import ORIGINALS
-from hydrolib.datasets.registry import SOURCES, fetch, remote_files
+from hydrolib.datasets.registry import SOURCES, TABLES, fetch, remote_files
 from hydrolib.errors import HydrolibError
 from hydrolib.files import kept_dataset
 from hydrolib.fingerprint import digest, source_digest
@@ -16,10 +15,8 @@ if TYPE_CHECKING:
 
 __all__ = ["ORIGINALS", "SOURCES", "fetch", "load"]
 
-TABLES = Path(__file__).parent
 
-
-def load(name: str, **options: Any) -> "xr.Dataset":
+def load(name: str, years: original.Years | None = None) -> "xr.Dataset":
     """Build a data set from its checked source files, downloading those not yet at hand.
 
     Some sources take long to parse, so the result is kept until its files, its loader or a
@@ -29,7 +26,9 @@ def load(name: str, **options: Any) -> "xr.Dataset":
     if source is None:
         known = ", ".join([*SOURCES, *ORIGINALS])
         raise HydrolibError(f"There is no data set {name!r}; choose from {known}.")
-    dataset = (original.build if name in ORIGINALS else _open_record)(name, **options)
+    if years and not getattr(source, "years", None):
+        raise HydrolibError(f"{name} comes whole: it takes no years.")
+    dataset = original.build(name, years) if name in ORIGINALS else _open_record(name)
     return dataset.assign_attrs(name=name, title=source.title, credit=source.credit)
 
 

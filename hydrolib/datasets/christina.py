@@ -15,6 +15,7 @@ from hydrolib.data.model import river_dataset
 SEGMENTS = [*range(2005, 2029), *range(2030, 2042), *range(2044, 2049), 4182]
 DAYS = pd.date_range("1980-10-01", "2016-09-30")
 KM2_PER_ACRE = 0.0040468564224
+Lines = dict[int, pd.DataFrame]
 #: Our name: PRMS-SNTemp's name, the factor to our unit, and that unit.
 WEATHER = {
     "precipitation": ("seg_rain", 1000, "mm d-1"),
@@ -31,8 +32,7 @@ def build(files: list[Path]) -> xr.Dataset:
     """Only ten segments have weather and PRMS-SNTemp output; the rest borrow the nearest one's
     weather, and `weather_from` says whose."""
     named = {file.name: file for file in files}
-    lines = _lines(named["study_stream_reaches.zip"])
-    stations = _segments(named["parameters_dis_seg.nc"], lines)
+    stations, lines = geometry(files)
     observed = _read(named["obs_temp_drb.rds"]).query("seg_id_nat in @SEGMENTS")
     observed = observed.pivot(index="date", columns="seg_id_nat", values="mean_temp_c")
     observed.index = pd.to_datetime(observed.index, unit="s")
@@ -52,10 +52,22 @@ def build(files: list[Path]) -> xr.Dataset:
         river[name] = ("time", "node"), values, {"units": units}
     sntemp = runs["seg_tave_water"].reindex(columns=ids).to_numpy(float)
     river["sntemp_water_temperature"] = ("time", "node"), sntemp, {"units": "degC"}
+    return with_lines(river, lines).assign_coords(weather_from=("node", nearest))
+
+
+def geometry(files: list[Path]) -> tuple[pd.DataFrame, Lines]:
+    """The segments' station table and their courses, from the National Hydrologic Model."""
+    named = {file.name: file for file in files}
+    lines = _lines(named["study_stream_reaches.zip"])
+    return _segments(named["parameters_dis_seg.nc"], lines), lines
+
+
+def with_lines(river: xr.Dataset, lines: Lines) -> xr.Dataset:
+    """With each segment's course, for maps."""
     for axis in ("lon", "lat"):
-        padded = pd.DataFrame({name: lines[int(name)][axis] for name in ids})
-        river[f"line_{axis}"] = ("vertex", "node"), padded.to_numpy()
-    return river.assign_coords(weather_from=("node", nearest))
+        padded = pd.DataFrame({name: lines[int(name)][axis] for name in river["node"].values})
+        river = river.assign({f"line_{axis}": (("vertex", "node"), padded.to_numpy())})
+    return river
 
 
 def _read(file: Path) -> pd.DataFrame:
@@ -63,7 +75,7 @@ def _read(file: Path) -> pd.DataFrame:
         return rdata.read_rds(file)
 
 
-def _lines(file: Path) -> dict[int, pd.DataFrame]:
+def _lines(file: Path) -> Lines:
     with shapefile.Reader(file) as reaches:
         return {
             reach.record["segidnat"]: pd.DataFrame(reach.shape.points, columns=["lon", "lat"])
@@ -71,7 +83,7 @@ def _lines(file: Path) -> dict[int, pd.DataFrame]:
         }
 
 
-def _segments(file: Path, lines: dict[int, pd.DataFrame]) -> pd.DataFrame:
+def _segments(file: Path, lines: Lines) -> pd.DataFrame:
     source = xr.load_dataset(file, engine="h5netcdf").drop_dims("npoigages")
     source = source.to_dataframe().set_index("nhm_seg").loc[SEGMENTS]
     middles = np.array([lines[name].iloc[len(lines[name]) // 2] for name in SEGMENTS])

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from hydrolib.errors import HydrolibError
 from hydrolib.files import home
 
+TABLES = Path(__file__).parent
+
 
 @dataclass(frozen=True)
 class Source:
@@ -87,7 +89,7 @@ def remote_files(name: str) -> list[RemoteFile]:
     """The files of a source."""
     if name not in SOURCES:
         raise HydrolibError(f"There is no data set {name!r}; choose from {', '.join(SOURCES)}.")
-    rows = csv.reader(Path(__file__).with_name("files.csv").read_text("utf-8").splitlines())
+    rows = csv.reader((TABLES / "files.csv").read_text("utf-8").splitlines())
     return [
         RemoteFile(path, int(size), sha256, url)
         for path, size, sha256, url in rows
@@ -100,11 +102,14 @@ def download_folder() -> Path:
     return home() / "downloads"
 
 
-def fetch(name: str) -> list[Path]:
-    """Return a source's files, from the download folder, `HYDROLIB_MIRROR` or the internet."""
+def fetch(name: str, folder: str = "") -> list[Path]:
+    """Return a source's files, from the download folder, `HYDROLIB_MIRROR` or the internet.
+
+    With `folder`, only those in it.
+    """
     from tqdm import tqdm
 
-    files = remote_files(name)
+    files = [file for file in remote_files(name) if file.path.startswith(folder)]
     total = sum(file.size for file in files)
     paths = []
     with tqdm(total=total, desc=name, unit="B", unit_scale=True, disable=None, leave=False) as bar:

@@ -9,6 +9,7 @@ from hydrolib.errors import HydrolibError
 from hydrolib.files import IN_CHECKOUT, SOURCES
 from hydrolib.report import notebooks, site
 from hydrolib.report.claims import why_no_verdicts
+from hydrolib.training.store import open_store
 
 
 def reproduce(
@@ -18,6 +19,8 @@ def reproduce(
     out: Path = Path("_build"),
     *,
     device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
     recorded: bool = False,
     publish: bool = False,
     log: Callable[[str], None] = lambda message: None,
@@ -40,12 +43,16 @@ def reproduce(
 
     source = site.stage(out)
     book = source / "book"
-    for study, profile, data in plans:
-        results = study.results(profile, data, recorded=recorded, device=device, log=log)
+    with open_store(device, workers, scheduler) as store:
+        files = [
+            study.results(profile, data, recorded=recorded, store=store, log=log).files
+            for study, profile, data in plans
+        ]
+    for (study, profile, data), parts in zip(plans, files, strict=True):
         summaries = book / "results" / study.name / "summaries"
         shutil.rmtree(summaries.parent, ignore_errors=True)
         summaries.mkdir(parents=True)
-        for part, file in results.files.items():
+        for part, file in parts.items():
             shutil.copyfile(file, summaries / f"{part}.nc")
         (book / "chapters").mkdir(exist_ok=True)
         for notebook in notebooks.sources(study.name):

@@ -75,6 +75,14 @@ def for_scale(ours: float, reported: float) -> Finding:
     return Finding(reported, ours, math.nan, math.nan, "not tested", "needs the paper's data")
 
 
+def reaches(ours: Interval, reported: float, data: str) -> Finding:
+    """Judge an efficiency such as NSE: it may fall short of the paper's by a quarter of what that
+    lacks to 1, or by 0.01. The margin was fixed before any run on original data."""
+    if data != "original":
+        return for_scale(ours.estimate, reported)
+    return lies_within(ours, reported - max(0.01, (1 - reported) / 4), reported=reported)
+
+
 def least_favourable(findings: dict[str, Finding], by_size: bool = False) -> Finding:
     """Judge a claim about every one of several comparisons, naming the one that decides it.
 

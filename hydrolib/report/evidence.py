@@ -95,16 +95,16 @@ class Evidence:
 
         Positive is better, whichever way the metric runs. `percent` is of `over`'s score.
         """
-
-        def scored(model: str, lead: int) -> Scored:
-            whole, resampled = (one.sel(lead=lead) for one in self._scores(model, metric))
-            return Scored.paired(whole, resampled, self.summary.sizes["block"])
-
-        lower = metric in LOWER_IS_BETTER
+        lower, scored = metric in LOWER_IS_BETTER, partial(self.scored, metric=metric)
         return {
             lead: gain(scored(name, lead), scored(over, lead), lower, percent).interval(level)
             for lead in self.leads
         }
+
+    def scored(self, name: str, lead: int, metric: str) -> Scored:
+        """A score with its resamples."""
+        whole, resampled = (one.sel(lead=lead) for one in self._scores(name, metric))
+        return Scored.paired(whole, resampled, self.summary.sizes["block"])
 
     def sums(self, name: str, regime: str = "all") -> xr.Dataset:
         """What `metrics.from_sums` needs, by run, time block, lead and gauge."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hydrolib.report import text
+from hydrolib.report.text import DATA
 
 #: Each paper's three main claims, by the first part of their ids.
 MAIN_CLAIMS = {
@@ -15,7 +16,6 @@ MAIN_CLAIMS = {
     "prsobg": ("full", "ghost", "signal"),
 }
 ORDER = ("supported", "weaker", "inconclusive", "contradicted", "not tested")
-DATA = {"open": "open stand-in records", "simulated": "simulated", "original": "the paper's own"}
 
 
 def write_cards(results: Path) -> None:
@@ -36,7 +36,7 @@ def card(claims: pd.DataFrame, main: tuple[str, ...]) -> str:
     )
     judged = claims[~claims["dataset"].isin(["all"])]
     basis = "; ".join(
-        f"{text.listed(one['dataset'].unique())} ({DATA[str(kind)]})"
+        f"{text.listed(one['dataset'].unique())} ({DATA.get(str(kind), kind)})"
         for kind, one in judged.groupby("data", sort=False)
     )
     return (

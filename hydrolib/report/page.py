@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Iterable, Mapping
 from html import escape
 from inspect import cleandoc
@@ -15,14 +16,15 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 from PIL import Image
 
+from hydrolib.datasets import ORIGINALS
 from hydrolib.files import SOURCES
 from hydrolib.report import style, tables, text
-from hydrolib.report.claims import why_no_verdicts
+from hydrolib.report.claims import Claim, claims_table, why_no_verdicts
 from hydrolib.report.evidence import Evidence
+from hydrolib.report.text import DATA
 from hydrolib.stats import Interval
 from hydrolib.studies.study import Results, group_name
 
-DATA = {"open": "open stand-in data", "simulated": "simulated data", "original": "the paper's data"}
 RUN_FACTS = ["key", "status", "improving", "seconds", "commit", "device", "made"]
 
 
@@ -36,9 +38,8 @@ class Page:
         self.results = results
         self.folder = Path(folder) / results.chapter if folder else None
         self.main = next(iter(results.basins))
-        self.beside = [name for name in results.basins if self._is_simulated(name)]
-        self.own = [name for name in results.basins if name not in self.beside]
-        self.every_basin = text.listed(self.own)
+        real = [name for name in results.basins if self.kinds(name) != ["simulated"]]
+        self.every_basin = text.listed(real or results.basins)
         self._evidence: dict[str, Evidence] = {}
         plt.rcParams.update(style.RC)
 
@@ -49,6 +50,18 @@ class Page:
             summary = self.results[group]
             self._evidence[group] = Evidence(summary, self.results.basins[summary.attrs["dataset"]])
         return self._evidence[group]
+
+    def kinds(self, datasets: str) -> list[str]:
+        """Which kinds of data some data sets are, named as in a caption."""
+        if datasets == self.SIMULATED:
+            return ["simulated"]
+        found = {_kind(n) for n in re.findall(r"[\w-]+", datasets) if n in self.results.basins}
+        return [kind for kind in DATA if kind in found] or [self.results.data]
+
+    def judged(self, claims: Iterable[Claim]) -> pd.DataFrame:
+        """`claims_table`, in which each row has its own kind of data."""
+        table = claims_table(claims, self.results.profile, self.results.data)
+        return table.assign(data=[text.listed(self.kinds(name)) for name in table["dataset"]])
 
     def reported(self, name: str, *index: str) -> pd.DataFrame:
         """One of the paper's tables, or the numbers from its `text`."""
@@ -62,9 +75,13 @@ class Page:
     def banner(self) -> None:
         """Say what the page rests on."""
         results = self.results
+        named = {
+            kind: [f"`{name}`" for name in results.basins if self.kinds(name) == [kind]]
+            for kind in DATA
+        }
         lines = [
             f"This page was made with the **{results.profile}** profile on "
-            f"**{DATA[results.data]}** ({text.listed(f'`{name}`' for name in self.own)})."
+            f"**{DATA[results.data]}** ({text.listed(named.pop(results.data))})."
         ]
         if why_no_verdicts(results.profile, results.data):
             lines.append(
@@ -72,8 +89,16 @@ class Page:
             )
         elif results.data == "open":
             lines.append("It is a replication, not a rerun on the paper's own data set.")
-        if self.beside:
-            lines.append(f"{text.listed(f'`{name}`' for name in self.beside)} are simulated.")
+        lines += [
+            f"It also uses {DATA[kind]} ({text.listed(names)})."
+            for kind, names in named.items()
+            if names
+        ]
+        lines += [
+            f"`{name}`: {basin.attrs['note']}"
+            for name, basin in results.basins.items()
+            if "note" in basin.attrs
+        ]
         if results.moved_on:
             lines.append("The code has moved on since these runs were recorded.")
         self._box(" ".join(lines), "basis")
@@ -131,8 +156,8 @@ class Page:
                 **tables.flat(reported).reindex(table.index).add_prefix("reported_")
             )
         if dataset != "":
-            data = "simulated" if self._is_simulated(dataset or "") else self.results.data
             where = self.main if dataset is None else dataset
+            data = text.listed(self.kinds(where))
             saved = saved.assign(dataset=where, data=data, profile=self.results.profile)
         self.keep(f"table_{name}.csv", saved.to_csv(float_format="%.6g", lineterminator="\n"))
 
@@ -212,14 +237,9 @@ class Page:
             data = content.encode() if isinstance(content, str) else content
             (self.folder / name).write_bytes(data)
 
-    def _is_simulated(self, dataset: str) -> bool:
-        """Whether it is a simulation on a page that otherwise uses real records."""
-        beside = dataset.startswith("sim-") and self.results.data != "simulated"
-        return beside or dataset == self.SIMULATED
-
     def _basis(self, dataset: str) -> str:
-        kind = "simulated" if self._is_simulated(dataset) else self.results.data
-        data = "" if dataset == self.SIMULATED else f"; {DATA[kind]}"
+        kinds = text.listed(DATA[kind] for kind in self.kinds(dataset))
+        data = "" if dataset == self.SIMULATED else f"; {kinds}"
         return f"Data: {dataset}{data}. Profile: {self.results.profile}."
 
     def _caption(self, kind: str, name: int | str, caption: str, dataset: str | None) -> str:
@@ -235,3 +255,9 @@ class Page:
 
     def _box(self, prose: str, kind: str) -> None:
         display(HTML(f'<div class="{kind}">{MarkdownIt().render(prose)}</div>'))
+
+
+def _kind(dataset: str) -> str:
+    if dataset.startswith("sim-"):
+        return "simulated"
+    return "original" if dataset.startswith(tuple(ORIGINALS)) else "open"

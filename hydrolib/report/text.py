@@ -7,6 +7,12 @@ import numpy as np
 
 from hydrolib.stats import Interval
 
+DATA = {
+    "original": "data from the paper's own source",
+    "open": "open stand-in data",
+    "simulated": "simulated data",
+}
+
 
 def number(value: float, digits: int | None = None) -> str:
     """With `digits` decimals, or by default three significant digits; a true minus sign."""

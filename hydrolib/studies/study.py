@@ -63,8 +63,27 @@ class Study:
 
     def published(self) -> tuple[str, str]:
         """The profile and data of the published record."""
-        attrs = _read(self.record / f"{next(iter(self.parts))}.nc").attrs
+        attrs = read_part(self.record / f"{next(iter(self.parts))}.nc").attrs
         return attrs["profile"], attrs["data"]
+
+    def settings(self, profile: str, data: str) -> Any:
+        """A profile's settings, once it and the kind of data are known to exist."""
+        for what, name, known in (("profile", profile, self.profiles), ("data", data, DATA)):
+            if name not in known:
+                raise HydrolibError(f"There is no {what} {name!r}; choose from {', '.join(known)}.")
+        return self.profiles[profile]
+
+    def files(
+        self, profile: str, data: str, settings: Any, basins: Basins, store: RunStore
+    ) -> dict[str, Path]:
+        """Where the store keeps each part. A file's name ends with the part's key."""
+        identity = profile, data, asdict(settings), [data_key(basin) for basin in basins.values()]
+        keys = {
+            name: digest(FORMAT, name, identity, source_digest(part.__module__, __name__))
+            for name, part in self.parts.items()
+        }
+        folder = store.folder / "summaries" / self.name
+        return {name: folder / f"{name}-{key}.nc" for name, key in keys.items()}
 
     def results(
         self,
@@ -73,38 +92,34 @@ class Study:
         *,
         recorded: bool = False,
         device: str = "auto",
+        store: RunStore | None = None,
         log: Callable[[str], None] = lambda message: None,
         **changes: Any,
     ) -> Results:
         """Train what the run store lacks and summarise it, or read the published record.
 
         `changes` replace settings of the profile. Only the runs that they touch are retrained.
+        A `store`, such as a cluster's, has its own device.
         """
-        if profile not in self.profiles:
-            known = ", ".join(self.profiles)
-            raise HydrolibError(f"There is no profile {profile!r}; choose from {known}.")
+        settings = replace(self.settings(profile, data), **changes)
         if recorded and (changes or (profile, data) != self.published()):
             raise HydrolibError(
                 "The record of {} is profile {} on {} data, with unchanged settings. "
                 "Anything else must be trained.".format(self.name, *self.published())
             )
-        if data not in DATA:
-            raise HydrolibError(f"There is no data {data!r}; choose from {', '.join(DATA)}.")
-        settings = replace(self.profiles[profile], **changes)
         basins = self.basins(data, settings)
-        store = RunStore(device=device)
+        store = store or RunStore(device=device)
         setup = self.setup(settings, basins, store)
-        identity = profile, data, asdict(settings), [data_key(basin) for basin in basins.values()]
         files, groups, moved_on = {}, Part(), False
-        for name, part in self.parts.items():
-            key = digest(FORMAT, name, identity, source_digest(part.__module__, __name__))
-            stored = store.folder / "summaries" / self.name / f"{name}-{key}.nc"
+        for name, stored in self.files(profile, data, settings, basins, store).items():
+            key = stored.stem.removeprefix(f"{name}-")
             files[name] = self.record / f"{name}.nc" if recorded else stored
             if not (recorded or stored.exists()):
                 log(f"{self.name}: training and summarising {name}")
                 attrs = {"format": FORMAT, "key": key, "profile": profile, "data": data}
-                _write(stored, part(setup), attrs | {"settings": to_json(asdict(settings))})
-            tree = _read(files[name])
+                attrs["settings"] = to_json(asdict(settings))
+                _write(stored, self.parts[name](setup), attrs)
+            tree = read_part(files[name])
             moved_on |= tree.attrs["key"] != key
             groups |= {group: node.to_dataset() for group, node in tree.children.items()}
         label = f"{profile} (modified)" if settings != self.profiles[profile] else profile
@@ -125,7 +140,8 @@ def _write(path: Path, part: Part, attrs: dict[str, Any]) -> None:
         tree.to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
 
 
-def _read(path: Path) -> xr.DataTree:
+def read_part(path: Path) -> xr.DataTree:
+    """A part's file."""
     if not path.exists():
         raise HydrolibError(f"The published record has no {path.name}: train it instead.")
     with xr.open_datatree(path, engine="h5netcdf") as tree:

@@ -29,6 +29,11 @@ class Settings:
     models: tuple[str, ...] = choosing.DEFAULTS
     fitted: str = "freshet"
 
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        return self.effort.work
+
 
 def _basins(data: str, settings: Settings) -> Basins:
     return {"sample": read(FLOWS, LINKS).assign_attrs(name="sample")}

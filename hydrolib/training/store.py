@@ -1,9 +1,10 @@
 """The run store: a folder of finished runs, each named by its key and written in one step."""
 
+import importlib
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -107,11 +108,7 @@ class RunStore:
         """The finished runs, in order. Any earlier runs that they build on are trained first."""
         runs = list(runs)
         for stage in self._stages(runs):
-            # First whatever no other process is working on; then wait for the rest.
-            for wait in (False, True):
-                if stacks := self._stacks([run for run in stage if run not in self]):
-                    for stack in tqdm(stacks, "runs", unit="stack", disable=None, leave=False):
-                        self._train(stack, wait)
+            self._fill(stage)
         return [Fit(run, self._folder(run)) for run in runs]
 
     def named_fits(self, runs: Mapping[Name, Iterable[OneRun]]) -> dict[Name, list[Fit[OneRun]]]:
@@ -119,6 +116,18 @@ class RunStore:
         groups = {name: list(group) for name, group in runs.items()}
         fits = iter(self.fits(run for group in groups.values() for run in group))
         return {name: [next(fits) for _ in group] for name, group in groups.items()}
+
+    def lock(self, key: str) -> filelock.FileLock:
+        """Held by whoever is making that run."""
+        return filelock.FileLock(self.folder / "unfinished" / f"{key}.lock")
+
+    def _fill(self, runs: list[Job]) -> None:
+        # First whatever no other process is working on; then wait for the rest.
+        for wait in (False, True):
+            missing = [run for run in runs if run not in self]
+            if stacks := self._stacks(missing, self.device.partition(":")[0]):
+                for stack in tqdm(stacks, "runs", unit="stack", disable=None, leave=False):
+                    self._train(stack, wait)
 
     def _folder(self, run: Job) -> Path:
         return self.folder / "runs" / run.key
@@ -135,10 +144,10 @@ class RunStore:
             stage = [r for r in missing.values() if all(n.key not in missing for n in r.needs)]
             yield [missing.pop(run.key) for run in stage]
 
-    def _stacks(self, runs: list[Job]) -> list[list[Job]]:
+    def _stacks(self, runs: list[Job], device: str) -> list[list[Job]]:
         groups: dict[tuple[object, int], list[Job]] = {}
         for run in runs:
-            groups.setdefault(run.stacking(self.device.partition(":")[0]), []).append(run)
+            groups.setdefault(run.stacking(device), []).append(run)
         stacks = []
         for (_, most), group in groups.items():
             count = math.ceil(len(group) / max(1, most))
@@ -147,14 +156,11 @@ class RunStore:
 
     def _train(self, stack: list[Job], wait: bool) -> None:
         work = self.folder / "unfinished"
-        work.mkdir(parents=True, exist_ok=True)
         with ExitStack() as locks:
             held = set()
             for key in sorted(run.key for run in stack):  # one order for all, so no deadlock
                 with suppress(filelock.Timeout):
-                    locks.enter_context(
-                        filelock.FileLock(work / f"{key}.lock").acquire(blocking=wait)
-                    )
+                    locks.enter_context(self.lock(key).acquire(blocking=wait))
                     held.add(key)
             runs = [run for run in stack if run.key in held and run not in self]
             if not runs:
@@ -175,3 +181,17 @@ class RunStore:
             (folder / "run.json").write_text(to_json(record | provenance(self.device)), "utf-8")
             safetensors.torch.save_file(weights, folder / "weights.safetensors")
             forecast.astype("float32").to_netcdf(folder / "forecast.nc", engine="scipy")
+
+
+def open_store(
+    device: str = "auto", workers: int | None = None, scheduler: str | None = None
+) -> AbstractContextManager[RunStore]:
+    """The store, filled by this process, by so many local `workers`, or by a `scheduler`'s."""
+    if workers is None and scheduler is None:
+        return nullcontext(RunStore(device=device))
+    if workers is not None and scheduler is not None:
+        raise HydrolibError("Give --workers or --scheduler, not both.")
+    cluster = importlib.import_module("hydrolib.training.cluster")  # no part of any key
+    if scheduler is not None:
+        return cluster.joined_store(scheduler, device)
+    return cluster.local_store(workers, device)

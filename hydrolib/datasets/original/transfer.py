@@ -1,44 +1,70 @@
 """What the services' downloaders share: a notice, patient requests, and files that resume."""
 
-import functools
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 import filelock
 import requests
 from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
-from hydrolib.datasets.original import ORIGINALS
+from hydrolib.datasets.original import ORIGINALS, Order
 from hydrolib.errors import HydrolibError
 
 #: After a 429 or 5xx, wait as long as the server asks, or else 0, 2, 4… times `PAUSE` seconds.
 RETRIES, PAUSE, TIMEOUT = 6, 2.0, 120
 #: A transfer that was cut, which is worth taking up again.
 CUT = (requests.ConnectionError, requests.exceptions.ChunkedEncodingError)
+_announced: set[Order] = set()
+_allowed = ContextVar("downloads allowed", default=True)
 
 
-@functools.cache
-def announce(name: str, size: str = "") -> None:
+class NotFetched(Exception):
+    """A download was needed where they are `forbidden`."""
+
+
+@contextmanager
+def forbidden() -> Iterator[None]:
+    """Use only what is at hand."""
+    token = _allowed.set(False)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+def say(message: str) -> None:
+    """Tell the user, without breaking a progress bar."""
+    tqdm.write(message, sys.stderr)
+
+
+def announce(order: Order) -> None:
     """Say, once and before the first request, what a download takes and on what terms."""
-    source = ORIGINALS[name]
-    print(
-        f"Downloading {name}: {source.title} ({size or source.size}).\n"
+    source = ORIGINALS[order.name]
+    if not _allowed.get():
+        raise NotFetched(f"{order.name} ({source.size})")
+    if order in _announced:
+        return
+    _announced.add(order)
+    say(
+        f"Downloading {order.name}: {source.title}.\n  size:   {source.size}\n"
         f"  credit: {source.credit}\n  terms:  {source.terms}\n"
-        "  If it stops, run the same command again to resume.",
-        file=sys.stderr,
+        "  If it stops, run the same command again to resume."
     )
 
 
-def get(url: str, **options: object) -> requests.Response:
+def get(url: str, **options: Any) -> requests.Response:
     """`requests.get`, which waits and tries again while a server is busy."""
     busy = (429, 500, 502, 503, 504)
     retry = Retry(RETRIES, backoff_factor=PAUSE, status_forcelist=busy, raise_on_status=False)
     with requests.Session() as session:
         session.mount(url, HTTPAdapter(max_retries=retry))
         try:
-            return session.get(url, timeout=TIMEOUT, **options)  # type: ignore[arg-type]
+            return session.get(url, timeout=TIMEOUT, **options)
         except requests.RequestException as error:
             raise HydrolibError(f"Could not reach {url} ({type(error).__name__}).") from None
 

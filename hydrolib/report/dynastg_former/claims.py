@@ -10,16 +10,17 @@ from hydrolib.report.claims import (
     Claim,
     Finding,
     beats,
-    claims_table,
     for_scale,
     least_favourable,
     lies_within,
+    reaches,
 )
 from hydrolib.report.comparison import Scored
 from hydrolib.report.dynastg_former import homogeneity
 from hydrolib.report.dynastg_former.gauges import GROUPS, Gauges
 from hydrolib.report.dynastg_former.scores import KGE, Scores, View
 from hydrolib.report.page import Page
+from hydrolib.stats import Interval
 from hydrolib.studies.dynastg_former.experiments import STATIC
 from hydrolib.studies.dynastg_former.settings import BASELINES, FULL, KGE_MARGIN, RMSE_MARGIN, STEPS
 
@@ -38,7 +39,7 @@ def judge(page: Page, main: Scores, second: Scores, gauges: Gauges) -> pd.DataFr
     for group in (_clusters, _generality, _extremes):
         claims += group(main, gauges)
     claims += _absolute(main)
-    return claims_table(claims, page.results.profile, page.results.data)
+    return page.judged(claims)
 
 
 def implied(table: pd.DataFrame, name: object, over: object, metric: str) -> float:
@@ -233,8 +234,10 @@ def _extremes(scores: Scores, gauges: Gauges) -> Iterator[Claim]:
 
 def _absolute(scores: Scores) -> Iterator[Claim]:
     paper = scores.page.reported("table_6", "model", "step")[KGE]
+    data = scores.page.results.data
     found = {
-        f"Step {s}": for_scale(scores.of(FULL, KGE, View(s)).mean, paper[FULL, s]) for s in STEPS
+        f"Step {s}": reaches(scores.of(FULL, KGE, View(s)).interval(), paper[FULL, s], data)
+        for s in STEPS
     }
     yield Claim(
         "headline",
@@ -250,5 +253,10 @@ def _absolute(scores: Scores) -> Iterator[Claim]:
         for series, place in (("means", 1), ("RAPS", 0))
         for kind in ("Trend", "Break")
     }
+    if data == "original":  # one test in twenty fires by chance
+        found = {
+            case: lies_within(Interval(*[one.ours] * 3), high=5, reported=0)
+            for case, one in found.items()
+        }
     claim = "No gauge's record shows a trend or a break."
     yield Claim("homogeneous", "§2.3", claim, "% of gauges with p < 0.05", scores.basin, found)

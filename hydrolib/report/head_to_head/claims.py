@@ -6,7 +6,6 @@ from hydrolib.report.claims import (
     Claim,
     Finding,
     beats,
-    claims_table,
     least_favourable,
     lies_within,
 )
@@ -26,7 +25,7 @@ def judge(page: Page) -> pd.DataFrame:
     """One row for each finding."""
     basins = Basins(page.results)
     claims = [*_papers(basins), *_graph(basins), *_targets(basins)]
-    return claims_table(claims, page.results.profile, page.results.data)
+    return page.judged(claims)
 
 
 def _papers(basins: Basins) -> list[Claim]:

@@ -9,6 +9,7 @@ from hydrolib.report.comparison import gain
 from hydrolib.report.head_to_head.basins import Basins, ByBasin
 from hydrolib.report.head_to_head.standings import averaged, corrected
 from hydrolib.studies.head_to_head import lineup
+from hydrolib.studies.head_to_head.contest import DAILY_LEADS
 from hydrolib.studies.head_to_head.experiments import NO_CALENDAR, SQUARED
 from hydrolib.studies.head_to_head.lineup import BENCHMARK, FRESHET, MEDIAN, PERSISTENCE, VAR
 
@@ -32,7 +33,8 @@ def records(basins: Basins) -> pd.DataFrame:
         time, split = problem.dataset.indexes["time"], problem.split
         rows[name] = {
             "gauges": problem.dataset.sizes["node"],
-            "forecasts": "stage, 1–30 h" if problem.one_scale else "flow, 1–7 d",
+            "forecasts": f"{'stage' if problem.one_scale else 'flow'}, 1–{problem.horizon} "
+            + ("d" if problem.horizon == DAILY_LEADS else "h"),
             "training from": f"{time[0]:%Y-%m}",
             "validation from": f"{time[split.validation[0]]:%Y-%m}",
             "test": f"{time[split.test[0]]:%Y-%m} to {time[-1]:%Y-%m}",

@@ -12,7 +12,6 @@ from hydrolib.report.claims import (
     Claim,
     Finding,
     beats,
-    claims_table,
     for_scale,
     least_favourable,
     lies_within,
@@ -24,6 +23,7 @@ from hydrolib.report.pgrgrn.tables import held_out, in_classes, paper_row, restr
 from hydrolib.studies.pgrgrn.experiments import NOT_TUNED, RESTRICTED
 from hydrolib.studies.pgrgrn.protocols import lowest
 from hydrolib.studies.pgrgrn.settings import (
+    CELL_MARGIN,
     EMULATION_MARGIN,
     FEW,
     FLOW,
@@ -38,7 +38,6 @@ from hydrolib.studies.pgrgrn.settings import (
 )
 
 SAVED = "RMSE saved (%)"
-NO_SMALL_STREAMS = "no small stream is gauged"
 
 
 def judge(page: Page, variables: Sequence[Errors]) -> pd.DataFrame:
@@ -55,7 +54,7 @@ def judge(page: Page, variables: Sequence[Errors]) -> pd.DataFrame:
         _absolute,
     )
     claims = [claim for group in groups for errors in variables for claim in group(page, errors)]
-    return claims_table(claims, page.results.profile, page.results.data)
+    return page.judged(claims)
 
 
 def labelled(share: float) -> str:
@@ -76,6 +75,10 @@ def _beats(
     )
 
 
+def _if_small(errors: Errors, finding: Finding) -> Finding:
+    return finding if errors.has_small_streams else finding.untested("no small stream is gauged")
+
+
 def _headline(page: Page, errors: Errors) -> Iterator[Claim]:
     reported, few = page.reported("text", "name")[errors.variable], SHARES[0]
     full, case = paper_row(FULL, few), labelled(few)
@@ -83,7 +86,8 @@ def _headline(page: Page, errors: Errors) -> Iterator[Claim]:
     if errors.sntemp_segments:
         found = _beats(errors, full, SNTEMP, reported["over_process"], errors.sntemp_segments)
         guide = errors.saved(PROCESS, SNTEMP, errors.sntemp_segments).estimate
-        found = replace(found, reason=found.reason or f"our guide alone saves {guide:.0f}")
+        if not errors.guided_by_sntemp:
+            found = replace(found, reason=found.reason or f"our guide alone saves {guide:.0f}")
     else:
         found = for_scale(math.nan, reported["over_process"]).untested("no PRMS output here")
     claim = "With very few labels, the full method beats PRMS-SNTemp."
@@ -95,7 +99,8 @@ def _headline(page: Page, errors: Errors) -> Iterator[Claim]:
         errors.basin,
         {case: found},
     )
-    claim = "With very few labels, it beats the process model that guided it (here, ours)."
+    whose = "" if errors.guided_by_sntemp else " (here, ours)"
+    claim = f"With very few labels, it beats the process model that guided it{whose}."
     yield Claim("over-guide", "Abstract", claim, SAVED, errors.basin, {case: over_guide})
     found = _beats(errors, full, paper_row("RNN", few), reported["over_rnn"])
     claim = "With very few labels, it beats an LSTM."
@@ -158,9 +163,7 @@ def _flow_classes(page: Page, errors: Errors) -> Iterator[Claim]:
         "Process over RGrN": (PROCESS, paper_row("RGrN", 1)),
         "Contrast over none": (paper_row(FULL, 1), paper_row(PRETRAINED, 1)),
     }
-    found = {
-        k: _beats(errors, *pair, nodes=low).untested(NO_SMALL_STREAMS) for k, pair in pairs.items()
-    }
+    found = {k: _if_small(errors, _beats(errors, *pair, nodes=low)) for k, pair in pairs.items()}
     claim = "In low-flow segments RGrN does badly, and the contrastive loss partly mends that."
     yield Claim("low-flow", "Figure 4", claim, f"{SAVED} in our lowest class", errors.basin, found)
 
@@ -216,7 +219,7 @@ def _restricted(page: Page, errors: Errors) -> Iterator[Claim]:
     best = against(FULL, METHODS[:-1])
     if errors.variable == FLOW:
         claim = "Trained on high-flow segments, the full method is the best on low-flow ones."
-        found = {"Lowest class": best.untested(NO_SMALL_STREAMS)}
+        found = {"Lowest class": _if_small(errors, best)}
         yield Claim("to-low-flow", "Table V", claim, SAVED, errors.basin, found)
         return
     claim = "Trained without summers, the full method is the best in summer."
@@ -276,6 +279,11 @@ def _absolute(page: Page, errors: Errors) -> Iterator[Claim]:
             "restricted_ann",
         ),
     }
-    found = {case: for_scale(rmse.mean, reported[key]) for case, (rmse, key) in ours.items()}
+    found = {}
+    for case, (rmse, key) in ours.items():
+        found[case] = for_scale(rmse.mean, cell := reported[key])
+        if page.results.data == "original":
+            low, high = (cell * (1 + sign * CELL_MARGIN / 100) for sign in (-1, 1))
+            found[case] = lies_within(rmse.interval(), low, high, cell)
     claim = "The errors are those of the four table cells that survive in our copy."
     yield Claim("cells", "Tables III to VI", claim, "RMSE (°C or m³/s)", errors.basin, found)

@@ -22,6 +22,7 @@ SNTEMP = "PRMS-SNTemp"
 EXPERIMENTS = ("sparse", "simple", "transfer", "variants", "effort")
 FEWEST_OBSERVATIONS = 30  # in the test years, for a segment's own RMSE to be averaged
 Nodes = Sequence[str] | None
+SMALL_STREAM = 0.5  # m³/s
 
 
 class Errors:
@@ -47,6 +48,17 @@ class Errors:
             self.sntemp_segments = sntemp["node"].values.tolist()
             sums = error_sums(self.observed.sel(node=self.sntemp_segments), sntemp[problem.test])
             self._squared[SNTEMP] = sums["squared"].expand_dims("run")
+
+    @property
+    def guided_by_sntemp(self) -> bool:
+        """Whether the paper's own process model was the guide, as it is in its own data."""
+        return self.results.data == "original"
+
+    @property
+    def has_small_streams(self) -> bool:
+        """Whether any gauge's mean is in the paper's lowest class of flow."""
+        mean = self.problem.dataset[self.variable][self.problem.train].mean("time")
+        return bool((mean < SMALL_STREAM).any())
 
     def group(self, experiment: str) -> xr.Dataset:
         """This variable's summary of an experiment."""

@@ -9,10 +9,10 @@ from hydrolib.report.claims import (
     Findings,
     beats,
     beats_by_step,
-    claims_table,
     for_all,
     for_scale,
     lies_within,
+    reaches,
 )
 from hydrolib.report.evidence import LOWER_IS_BETTER
 from hydrolib.report.page import Page
@@ -42,7 +42,7 @@ def judge(page: Page) -> pd.DataFrame:
         _absolute,
     )
     claims = [claim for group in groups for claim in group(page)]
-    return claims_table(claims, page.results.profile, page.results.data)
+    return page.judged(claims)
 
 
 def _table_gain(page: Page, name: str, over: str, metric: str, percent: bool = False) -> pd.Series:
@@ -146,25 +146,36 @@ def _over_baselines(page: Page) -> Iterator[Claim]:
     yield Claim("persistence-beats-neural", "§6", claim, "NSE gained", page.main, found)
 
     claim = "On the Yellow River, PI-DLGNR is closer to the Taylor reference than six baselines."
-    found = for_all(
-        {r: beats_by_step(original, FULL, r, "centred_error", None) for r in BASIN_RIVALS}
-    )
-    yield Claim("taylor-closest", "§6", claim, "normalised centred RMSE saved", page.main, found)
+    yellow = "glofas_yellow" if page.results.data == "original" else page.main
+    there = page.evidence("original", yellow)
+    found = for_all({r: beats_by_step(there, FULL, r, "centred_error", None) for r in BASIN_RIVALS})
+    yield Claim("taylor-closest", "§6", claim, "normalised centred RMSE saved", yellow, found)
 
 
 def _absolute(page: Page) -> Iterator[Claim]:
     original, paper = page.evidence("original"), page.reported("table_3", "model", "step")
+    data = page.results.data
     for metric, source, words, steps in (
         ("nse", "Abstract", "NSE", LEADS),
         ("flood_nse", "Abstract", "Flood-NSE", [7]),
         ("low_flow_nse", "§6", "LowFlow-NSE", [7]),
     ):
-        ours = original.score(FULL, metric)
-        found = {step: for_scale(ours[step], paper[metric][FULL, step]) for step in steps}
+        found = {
+            step: reaches(
+                original.scored(FULL, step, metric).interval(), paper[metric][FULL, step], data
+            )
+            for step in steps
+        }
         claim = f"On GloFAS for the Yangtze, PI-DLGNR reaches the stated {words}."
         name = f"headline-{metric.replace('_', '-')}"
         yield Claim(name, source, claim, f"mean {words}", page.main, found)
-    highest = max(original.score(name, "flood_nse")[7] for name in original.names)
-    found = {7: for_scale(highest, paper["flood_nse"][:, 7].max())}
+    highest, reported = (
+        max(original.names, key=lambda name: original.score(name, "flood_nse")[7]),
+        paper["flood_nse"][:, 7].max(),
+    )
+    found = {7: for_scale(original.score(highest, "flood_nse")[7], reported)}
+    if data == "original":
+        ours = original.scored(highest, 7, "flood_nse").interval()
+        found = {7: lies_within(ours, high=0, reported=reported)}
     claim = "A week ahead, every model's flood NSE is negative."
     yield Claim("flood-nse-negative", "Abstract", claim, "highest Flood-NSE", page.main, found)

@@ -23,23 +23,25 @@ PIXELS, LAND = 700, "#F2EFE9"
 
 
 class BayMap:
-    """Draws on the whole `mesh`, where each node has the value of its cluster in `simulated`."""
+    """Draws on the whole `mesh`, where each node has the value of its cluster in `coarse`."""
 
-    def __init__(self, mesh: xr.Dataset, simulated: xr.Dataset) -> None:
-        self.mesh, self.simulated = mesh, simulated
-        lon, lat, corners = (mesh[name].values for name in ("lon", "lat", "triangle"))
-        self.extent = lon.min(), lon.max(), lat.min(), lat.max()
-        grid = np.meshgrid(*(np.linspace(axis.min(), axis.max(), PIXELS) for axis in (lon, lat)))
-        face = np.asarray(Triangulation(lon, lat, corners).get_trifinder()(*grid))
+    def __init__(self, mesh: xr.Dataset, coarse: xr.Dataset) -> None:
+        self.mesh, self.coarse, self.in_degrees = mesh, coarse, "lon" in mesh.coords
+        self.axes = ("lon", "lat") if self.in_degrees else ("x", "y")
+        self.labels = ("Longitude (°)", "Latitude (°)") if self.in_degrees else ("x (km)", "y (km)")
+        x, y, corners = (mesh[name].values for name in (*self.axes, "triangle"))
+        self.extent = x.min(), x.max(), y.min(), y.max()
+        grid = np.meshgrid(*(np.linspace(axis.min(), axis.max(), PIXELS) for axis in (x, y)))
+        face = np.asarray(Triangulation(x, y, corners).get_trifinder()(*grid))
         self.node, self.is_land = corners[face, 0], face < 0
 
     def picture(self, values: np.ndarray) -> np.ma.MaskedArray:
-        """The pixels for a value at each node of the simulated data."""
-        return np.ma.masked_array(values[self.simulated["cluster"].values[self.node]], self.is_land)
+        """The pixels for a value at each node of the coarse mesh."""
+        return np.ma.masked_array(values[self.coarse["cluster"].values[self.node]], self.is_land)
 
     def draw(self, axes: Axes, pixels: np.ndarray, **colours: Any) -> AxesImage:
         """A map with the open boundary."""
-        stretch = 1 / np.cos(np.radians(float(self.mesh["lat"].mean())))
+        stretch = 1 / np.cos(np.radians(float(self.mesh["lat"].mean()))) if self.in_degrees else 1
         image = axes.imshow(
             pixels,
             extent=self.extent,
@@ -50,15 +52,14 @@ class BayMap:
         )
         edge = self.mesh.isel(node=self.mesh["open_boundary"].values == 1)
         axes.plot(
-            edge["lon"],
-            edge["lat"],
+            *(edge[name] for name in self.axes),
             ".",
             color=BOUNDARY,
             ms=3,
             clip_on=False,
             label="Open boundary",
         )
-        axes.set(facecolor=LAND, xlabel="Longitude (°)")
+        axes.set(facecolor=LAND, xlabel=self.labels[0])
         axes.locator_params(nbins=4)
         return image
 
@@ -73,7 +74,7 @@ class BayMap:
         ]
         for axes, name in zip(row, PAIR, strict=True):
             axes.set_title(name)
-        row[0].set_ylabel("Latitude (°)")
+        row[0].set_ylabel(self.labels[1])
         figure.colorbar(images[0], ax=row, label=label, shrink=0.7)
         return images
 
@@ -98,7 +99,7 @@ def tides(chart: BayMap) -> Figure:
     depth = np.ma.masked_array(chart.mesh["depth"].values[chart.node], chart.is_land)
     image = chart.draw(axes["m"], depth, cmap="Blues", norm=LogNorm(0.1, 1000))
     figure.colorbar(image, label="Depth (m)", location="top", shrink=0.7, aspect=30)
-    table, nodes = m2(chart.simulated), chart.simulated
+    table, nodes = m2(chart.coarse), chart.coarse
     axes["m"].plot(nodes["lon"], nodes["lat"], "k.", ms=1.5, label="Model's node")
     for coastal, marker, label in ((1, "s", "Forcing station"), (0, "^", "Checked station")):
         some = table[table["coastal"] == coastal]
@@ -128,8 +129,9 @@ def spreading(chart: BayMap, rmse: xr.DataArray) -> list[Image.Image]:
         chart.pair(figure, list(rmse.max("lead").values), "RMSE (standard deviations)"),
         [],
     )
+    hours = np.diff(chart.coarse["time"])[0] / np.timedelta64(1, "h")
     for lead in rmse["lead"].values:
-        figure.suptitle(f"{lead / 2:.1f} hours ahead")
+        figure.suptitle(f"{lead * hours:.1f} hours ahead")
         for image, values in zip(images, rmse.sel(lead=lead).values, strict=True):
             image.set_data(chart.picture(values))
         canvas.draw()

@@ -10,7 +10,6 @@ from hydrolib.report.claims import (
     Claim,
     Finding,
     beats,
-    claims_table,
     for_scale,
     least_favourable,
     lies_within,
@@ -59,8 +58,7 @@ def judge(page: Page) -> pd.DataFrame:
     ]
     claims += [claim for one in (river, daily) for claim in _high_flows(page, one)]
     claims += [*_sensitivity(page), _ghost_signal(page), *_mesh(page, bay), _cost(page)]
-    table = claims_table(claims, results.profile, results.data)
-    return table.assign(data=table["data"].mask(table["dataset"].isin(page.beside), "simulated"))
+    return page.judged(claims)
 
 
 def implied(paper: pd.DataFrame, name: str, over: str, column: str) -> float:
@@ -198,7 +196,9 @@ def _mesh(page: Page, bay: Errors) -> Iterator[Claim]:
         ),
     ):
         judged = _compared(bay, paper, *claim)
-        found = {case: one.untested("simulated levels") for case, one in judged.findings.items()}
+        found = judged.findings
+        if page.kinds(bay.basin) == ["simulated"]:
+            found = {case: one.untested("simulated levels") for case, one in found.items()}
         yield Claim(judged.id, judged.source, judged.claim, SAVED, bay.basin, found)
 
 

@@ -36,8 +36,14 @@ class Settings:
     learning_rates: tuple[float, ...] = (1e-4, 3e-4, 1e-3, 3e-3)  # the paper's is the first
     alphas: tuple[float, ...] = (0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
     thresholds: tuple[float, ...] = (0.5, 1.0)
+    original_years: tuple[int, int] = (2010, 2024)
     simulated_years: int = 15
     simulated_gauges: int = 45
+
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        return len(self.seeds) * self.hidden * self.recipe.steps**0.5  # most stop early
 
 
 PROFILES = {
@@ -49,6 +55,7 @@ PROFILES = {
         recipe=Recipe(8, 32, weight_decay=0, check_every=4, patience=2),
         learning_rates=(1e-2, 3e-2),
         alphas=(3.0, 30.0),
+        original_years=(2024, 2024),
         simulated_years=5,
         simulated_gauges=10,
     ),
@@ -63,11 +70,18 @@ PROFILES = {
 
 
 def basins(data: str, settings: Settings) -> Basins:
-    """A daily basin, then one aggregated to the paper's 12 hours. Both pass its screening."""
-    daily, fine = (
-        map(datasets.load, ("delaware", "rhine")) if data == "open" else _simulated(settings)
-    )
-    prepared = screened(daily), aggregated(screened(fine), "12h", RATED_SHARE)
+    """The main basin, which is daily unless it is the original, then one aggregated to the paper's
+    12 hours. Both pass its screening."""
+    if data == "simulated":
+        main, fine = _simulated(settings)
+    elif data == "open":
+        main, fine = map(datasets.load, ("delaware", "rhine"))
+    else:
+        main = datasets.load("usgs_delaware", settings.original_years)
+        main, fine = aggregated(main, "12h", RATED_SHARE), datasets.load("rhine")
+    # The original was screened on its raw values, before they were aggregated.
+    main = main if data == "original" else screened(main)
+    prepared = main, aggregated(screened(fine), "12h", RATED_SHARE)
     return {basin.attrs["name"]: basin for basin in prepared}
 
 

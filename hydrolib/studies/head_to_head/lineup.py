@@ -43,6 +43,11 @@ class Effort:
     trees: int = 100
     examples: int = 150_000
 
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        return len(self.seeds) * self.hidden * self.steps * self.batch
+
 
 @dataclass(frozen=True)
 class Rival:

@@ -25,6 +25,10 @@ OTHER_PHYSICS = (
 
 def basins(data: str, settings: Settings) -> Basins:
     """The basin for temperature, then the one for flow."""
+    if data == "original":
+        basin = datasets.load("sciencebase_christina")
+        names = f"{basin.attrs['name']}_temperature", f"{basin.attrs['name']}_flow"
+        return {name: basin.assign_attrs(name=name) for name in names}
     if data == "open":
         return {name: datasets.load(name) for name in ("christina", "juniata")}
     return {

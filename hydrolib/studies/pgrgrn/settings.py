@@ -14,6 +14,7 @@ FLOW_CLASSES = ("low", "medium-low", "medium-high", "high")
 
 # All were fixed before the first run.
 ROBUST_MARGIN = 5.0  # percent of RMSE
+CELL_MARGIN = 10.0  # percent of an RMSE in the paper's tables, on its own data
 EMULATION_MARGIN = 0.9  # the NSE at which a model "matches" the simulation
 BUDGET_MARGIN = 1.0  # percent of RMSE; no verdict if the shortened budget surely costs more
 
@@ -47,6 +48,13 @@ class Settings:
     delays: tuple[int, ...] = (1, 2, 3, 4, 5)
     held_out: int = 5
     simulated_segments: int = 42
+
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        return (
+            len(self.seeds) * self.hidden * self.train_years * self.epochs[0] / self.shortening**0.5
+        )
 
 
 PROFILES = {

@@ -93,7 +93,8 @@ def other_basins(protocols: Protocols) -> Part:
     summaries = {}
     for basin in protocols.others:
         fits = protocols.original(basin, REPLICATED)
-        summaries[protocols.group("original", basin)] = protocols.summary(fits, detailed=PAIR)
+        detailed = REPLICATED if basin == "glofas_yellow" else PAIR  # a claim is about that river
+        summaries[protocols.group("original", basin)] = protocols.summary(fits, detailed=detailed)
         fits = protocols.selected(protocols.validated[basin], PAIR)
         summaries[protocols.group("selected", basin)] = protocols.summary(fits, detailed=PAIR)
     return summaries

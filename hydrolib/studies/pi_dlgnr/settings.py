@@ -41,8 +41,16 @@ class Settings:
     replicates: int = 5000
     rewirings: int = 20
     shapley_samples: int = 32  # background windows for each origin, and as many permutations
+    original_years: tuple[int, int] = (1981, 2024)
     simulated_years: int = 44
     simulated_gauges: int = 25
+
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        return (
+            len(self.seeds) * self.hidden["PI-DLGNR"] * self.converged.steps**0.5
+        )  # most stop early
 
 
 PROFILES = {
@@ -61,6 +69,7 @@ PROFILES = {
         replicates=200,
         rewirings=2,
         shapley_samples=2,
+        original_years=(2015, 2021),
         simulated_years=7,
         simulated_gauges=6,
     ),
@@ -79,6 +88,9 @@ PROFILES = {
 
 def basins(data: str, settings: Settings) -> Basins:
     """The main basin, then the two on which the paper's replication is repeated."""
+    if data == "original":
+        names = "glofas_yangtze", "glofas_pearl", "glofas_yellow"
+        return {name: datasets.load(name, settings.original_years) for name in names}
     if data == "open":
         return {name: datasets.load(name) for name in ("yellow", "danube", "niger")}
     rivers = {"sim-chain": (0.0, 0.05), "sim-tree": (0.4, 0.05), "sim-smooth": (0.0, 0.0)}

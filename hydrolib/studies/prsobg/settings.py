@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import xarray as xr
 
 from hydrolib import datasets
+from hydrolib.data.mesh import clusters, coarsened
 from hydrolib.data.model import with_recipe
 from hydrolib.data.preparation import hourly_stage
+from hydrolib.datasets.original import coast
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.simulate.estuary import rectangular_bay, simulate_bay, simulate_chain
 from hydrolib.studies.study import Basins
@@ -62,12 +65,20 @@ class Settings:
     sensitivity_steps: int = 38_200  # on the river
     extra_rounds: int = 3  # of a fifth of the steps, for a run that is still improving
     longer: int = 3  # times the steps, in the control on the budget
+    original_years: tuple[int, int] = (2000, 2017)
     tree_size: tuple[int, int] = (358, 209)  # gauges and headwaters
     tree_days: int = 730
     bay_nodes: int | None = None
     bay_days: int = 90
     chain_steps: int = 6000
     timed: tuple[int, int] = (128, 32)  # Table III's width and batch
+
+    @property
+    def work(self) -> float:
+        """Roughly in proportion to the time that training takes."""
+        river = self.river
+        windows = river.steps * river.batch_size
+        return len(river.seeds) * self.hidden * windows * (1 if self.train_once else 1.7)
 
 
 _QUICK = Budget(2, 4, (0, 1), Sampling(8, 40))
@@ -85,6 +96,7 @@ PROFILES = {
         alphas=(0.1, 10),
         sensitivity_steps=2,
         longer=2,
+        original_years=(2017, 2017),
         tree_size=(14, 8),
         tree_days=60,
         bay_nodes=24,
@@ -112,23 +124,35 @@ PROFILES = {
 
 
 def basins(data: str, settings: Settings) -> Basins:
-    """An hourly river, a daily one, and three simulations: a tree, a bay and a chain."""
-    if data == "open":
+    """An hourly river, a daily one, and three simulations: a tree, a bay and a chain.
+
+    Among the original data, the reader's own bay takes the place of the simulated one.
+    """
+    if data == "original":
+        river, daily = datasets.load("lamah", settings.original_years), datasets.load("danube")
+    elif data == "open":
         river, daily = hourly_stage(datasets.load("rhine")), datasets.load("danube")
     else:
         river = _tree(8, 3, 90, 1).assign_attrs(name="sim-hourly")
         daily = simulate_river(random_network(6), 2000, noise=0.05).assign_attrs(name="sim-daily")
     tree = _tree(*settings.tree_size, settings.tree_days, 0).assign_attrs(name="sim-tree")
-    bay = simulate_bay(whole_mesh(data), settings.bay_days, settings.bay_nodes).assign_attrs(
-        name="sim-bay"
-    )
+    bay = whole_mesh(data)
+    if "water_level" not in bay:
+        bay = simulate_bay(bay, settings.bay_days, settings.bay_nodes).assign_attrs(name="sim-bay")
+    else:
+        chosen = owner = np.arange(bay.sizes["node"])
+        if settings.bay_nodes and settings.bay_nodes < len(chosen):
+            chosen, owner = clusters(bay, settings.bay_nodes)
+        bay = coarsened(bay, chosen, owner).assign(cluster=("mesh_node", owner))
     chain = simulate_chain(settings.chain_steps).assign_attrs(name="sim-chain")
     return {basin.attrs["name"]: basin for basin in (river, daily, tree, bay, chain)}
 
 
 def whole_mesh(data: str) -> xr.Dataset:
-    """The mesh on which the bay is solved."""
-    return datasets.load("chesapeake") if data == "open" else rectangular_bay(20, 6)
+    """The bay before it is coarsened. Only the reader's own has water levels."""
+    if data == "simulated":
+        return rectangular_bay(20, 6)
+    return datasets.load("coast" if data == "original" and coast.is_supplied() else "chesapeake")
 
 
 def _tree(gauges: int, sources: int, days: int, seed: int) -> xr.Dataset:
