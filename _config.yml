@@ -10,12 +10,17 @@ parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_title: Do river graphs help?
     myst_heading_anchors: 3
+    default_role: literal  # docstrings put names in single backticks
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    toc_object_entries: false
+    nitpick_ignore_regex: [["py:.*", ".*"]]  # other libraries' types have no page here
     html_theme_options:
       navbar_persistent: []  # else search appears twice and the phone menu does not open
       home_page_in_toc: true

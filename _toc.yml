@@ -16,10 +16,13 @@ parts:
     chapters:
       - file: book/method
       - file: book/data
+      - file: book/downloads
       - file: book/references
   - caption: Guide
     chapters:
       - file: book/guide/running
+      - file: book/guide/original
+      - file: book/guide/clusters
       - file: book/guide/editing
       - file: book/guide/gauges
       - file: book/guide/files
@@ -28,3 +31,4 @@ parts:
       - file: book/guide/meshes
       - file: book/guide/store
       - file: book/guide/speed
+      - file: book/guide/api

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from hydrolib.datasets import SOURCES
+from hydrolib.datasets import ORIGINALS, SOURCES
 from hydrolib.gauges import SAMPLE
 
 
@@ -28,13 +28,13 @@ def test_light_commands_import_nothing_heavy(arguments):
 def test_training_needs_no_jupyter_or_cartopy():
     modules = imported("train", "--profile", "unknown")
     assert "torch" in modules
-    assert not modules & {"IPython", "papermill", "cartopy", "dask", "matplotlib"}
+    assert not modules & {"IPython", "papermill", "cartopy", "dask", "distributed", "matplotlib"}
 
 
 def test_data_list_gives_sizes_and_terms():
     listing = hydrolib("data", "list").stdout
     assert "danube: Upper Danube network, daily gauge records (1.1 MB" in listing
-    assert listing.count("terms:") == len(SOURCES)
+    assert listing.count("terms:") == len(SOURCES) + len(ORIGINALS)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,8 @@ def test_data_list_gives_sizes_and_terms():
         (["data", "fetch", "nile"], "no data set 'nile'"),
         (["data", "fetch", "danube"], "Could not get danube/danube.rda"),
         (["reproduce", "pi-dlgnr"], "no chapter 'pi-dlgnr'; choose from pi_dlgnr"),
+        (["data", "fetch", "coast"], "Put your mesh"),
+        (["train", "--workers", "many"], "--workers takes auto or 1 to 256"),
         (["inspect", "absent.csv"], "no file or folder absent.csv"),
         (["forecast", "absent", "absent.csv"], "absent has no model.json"),
     ],
@@ -68,6 +70,7 @@ def test_fit_then_forecast_prints_only_the_table(tmp_path):
     flows, model = str(SAMPLE / "flows.csv"), str(tmp_path / "model")
     fitted = hydrolib("fit", flows, "--model", "persistence", "--horizon", "1", "--out", model)
     assert fitted.stdout == f"{model}\n" and "01414000 was set aside" in fitted.stderr
+    assert not imported("forecast", model, flows) & {"torch_geometric", "sklearn"}
     header, *rows = hydrolib("forecast", model, flows).stdout.splitlines()
     assert header == "node,time,lead,forecast,lower,upper" and len(rows) == 11
     assert any(row.startswith("01463500,1981-01-01,1,") for row in rows)

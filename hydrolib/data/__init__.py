@@ -4,13 +4,8 @@
 trains needs none of their libraries.
 """
 
-import importlib
-from typing import Any
+from hydrolib import lazy
 
-_READERS = {"read": "reading.record", "inspect": "reading.description"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _READERS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_READERS[name]}"), name)
+__getattr__ = lazy.attributes(
+    __name__, {"read": "reading.record", "inspect": "reading.description"}
+)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from hydrolib.data.reading.record import read
+from hydrolib.data.series import step_of
 from hydrolib.errors import HydrolibError
 from hydrolib.gauges import choosing, outputs, saved
-from hydrolib.gauges.preparing import prepare, step_of
+from hydrolib.gauges.preparing import prepare
 from hydrolib.models.base import Forecaster
 from hydrolib.studies.head_to_head.contest import Contest
 from hydrolib.training.intervals import Intervals
@@ -55,6 +56,7 @@ def fit(
     assert isinstance(trained, Forecaster)
     description = {
         "name": choosing.slug(name),
+        "class": f"{run.model.__module__}.{run.model.__qualname__}",
         "settings": run.settings,
         "problem": {setting: getattr(problem, setting) for setting in PROBLEM_SETTINGS},
         "step": step_of(problem.dataset),

@@ -17,9 +17,9 @@ from hydrolib.data.reading.links import matched
 from hydrolib.data.reading.record import read
 from hydrolib.data.reading.regular import described
 from hydrolib.data.reading.units import UNITS, UNKNOWN
+from hydrolib.data.series import series_of, step_of
 from hydrolib.data.windows import fill_gaps
 from hydrolib.errors import HydrolibError
-from hydrolib.gauges.preparing import step_of, variable_of
 from hydrolib.gauges.saved import SavedModel
 from hydrolib.training.intervals import as_spread
 
@@ -80,7 +80,7 @@ def as_csv(table: pd.DataFrame) -> str:
 
 def _inputs(saved: SavedModel, river: xr.Dataset, log: Log) -> xr.DataArray:
     """The model's gauges in its order, up to the last row that has a value."""
-    facts, series = saved.description, variable_of(river)
+    facts, series = saved.description, series_of(river)
     settings, wanted = facts["problem"], saved.gauges["node"].values.tolist()
     if (series.name, series.attrs["units"]) != (settings["variable"], facts["units"]):
         raise HydrolibError(

@@ -10,6 +10,7 @@ from hydrolib.data.model import edges_of
 from hydrolib.data.preparation import keep_gauges, with_links
 from hydrolib.data.problem import Problem
 from hydrolib.data.reading.regular import described
+from hydrolib.data.series import series_of, step_of
 from hydrolib.errors import HydrolibError
 from hydrolib.gauges import screening
 from hydrolib.gauges.inference import inferred_links
@@ -35,16 +36,6 @@ class Prepared:
         return self.problem.dataset[self.problem.variable]
 
 
-def variable_of(river: xr.Dataset) -> xr.DataArray:
-    """The series that `data.read` found."""
-    return river["water_level" if "water_level" in river else "discharge"]
-
-
-def step_of(river: xr.Dataset) -> float:
-    """In seconds."""
-    return float(np.diff(river["time"].values[:2])[0] / np.timedelta64(1, "s"))
-
-
 def prepare(
     river: xr.Dataset, horizon: int | None = None, test: bool = True, infer: bool = True
 ) -> Prepared:
@@ -63,17 +54,17 @@ def prepare(
         changes["train_fraction"] = 1 - horizon / origins
     split = contest.problem_of(river.isel(node=[0]), **changes).split
 
-    set_aside = screening.unusable(variable_of(river), split, test)
+    set_aside = screening.unusable(series_of(river), split, test)
     reasons = [f"Gauge {gauge} was set aside: {reason}." for gauge, reason in set_aside.items()]
     if len(set_aside) == river.sizes["node"]:
         raise HydrolibError(f"No gauge can be used. {' '.join(reasons[:5])}")
     infer = infer and not edges_of(river)
     if set_aside:
         river = keep_gauges(river, set(river["node"].values) - set(set_aside))
-    screening.check_periods(variable_of(river), split, horizon, test)
-    notes += [*reasons, *screening.spikes(variable_of(river))]
+    screening.check_periods(series_of(river), split, horizon, test)
+    notes += [*reasons, *screening.spikes(series_of(river))]
     if inferred := infer and river.sizes["node"] > 1:
-        river = with_links(river, inferred_links(variable_of(river)[: split.train.stop]))
+        river = with_links(river, inferred_links(series_of(river)[: split.train.stop]))
         notes.append("No links were given, so they were inferred from the training period.")
 
     known = [river[name].notnull().values for name in ("lon", "lat") if name in river.coords]
@@ -89,7 +80,7 @@ def _shortened(river: xr.Dataset, horizon: int, test: bool, notes: list[str]) ->
     before_test = contest.TRAIN_FRACTION if test else 1
     trained = before_test * (1 - contest.VALIDATION_FRACTION)
     shares = trained, before_test if test else trained
-    period = screening.fullest_period(variable_of(river), shares, to_the_end=not test)
+    period = screening.fullest_period(series_of(river), shares, to_the_end=not test)
     if len(period) < (needed := LEAST_STEPS + LEAST_HORIZONS * horizon):
         raise HydrolibError(
             f"The record has {len(period)} steps of {described(step_of(river))}; "

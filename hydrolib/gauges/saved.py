@@ -10,13 +10,12 @@ import safetensors.torch
 import torch
 import xarray as xr
 
+from hydrolib import models
 from hydrolib.data.problem import Problem
 from hydrolib.data.scaling import Scaler
 from hydrolib.errors import HydrolibError
 from hydrolib.fingerprint import to_json
-from hydrolib.gauges import choosing
 from hydrolib.models.base import Forecaster
-from hydrolib.studies.head_to_head import lineup
 from hydrolib.training.intervals import Intervals
 
 FORMAT = 1
@@ -79,14 +78,25 @@ class SavedModel:
         return cls(model.eval(), scaler, intervals, gauges, description)
 
 
+def _class_of(description: dict[str, Any]) -> type[Forecaster]:
+    """Only one of ours, or one that the user has entered: a file never names what is imported."""
+    module, _, name = description.get("class", "").rpartition(".")
+    if module.startswith(f"{models.__name__}.") and name in models.__all__:
+        return getattr(models, name)
+    from hydrolib.gauges import choosing  # these import every model, which takes seconds
+    from hydrolib.studies.head_to_head import lineup
+
+    return lineup.model_of(*choosing.named([description["name"]]))
+
+
 def _untrained(description: dict[str, Any], gauges: xr.Dataset) -> Forecaster:
     """A model of the right shape. Models are built from records, so it gets a made-up one; all
     that it takes from there is then replaced by the saved weights."""
-    (name,), settings = choosing.named([description["name"]]), description["problem"]
+    kind, settings = _class_of(description), description["problem"]
     steps = 4 * (settings["lookback"] + settings["horizon"])
     time = np.datetime64("2000", "s") + np.arange(steps) * round(description["step"])
     values = 1 + np.random.default_rng(0).random((steps, gauges.sizes["node"]))
     river = gauges.assign({settings["variable"]: (("time", "node"), values), "time": time})
     with torch.random.fork_rng(devices=[]):
         train = Problem(river, **settings).training
-        return lineup.model_of(name).build(train, **description["settings"])
+        return kind.build(train, **description["settings"])

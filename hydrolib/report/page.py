@@ -135,7 +135,8 @@ class Page:
         dataset: str | None = None,
     ) -> None:
         """Show and save the paper's table `name`, if that is a number, or else one of ours."""
-        heading = self._caption("Table", name, caption, dataset)
+        link = f' <a href="../results/{self.results.chapter}/table_{name}.csv" download>CSV</a>'
+        heading = self._caption("Table", name, caption, dataset, link if self.folder else "")
         display(
             HTML(self._anchor("table", name) + heading + tables.table_html(table, reported, digits))
         )
@@ -242,12 +243,14 @@ class Page:
         data = "" if dataset == self.SIMULATED else f"; {kinds}"
         return f"Data: {dataset}{data}. Profile: {self.results.profile}."
 
-    def _caption(self, kind: str, name: int | str, caption: str, dataset: str | None) -> str:
+    def _caption(
+        self, kind: str, name: int | str, caption: str, dataset: str | None, link: str = ""
+    ) -> str:
         """`dataset` defaults to the main one; empty means that no data went in."""
         title = f"{kind} {name}." if isinstance(name, int) else f"Added {kind.lower()}."
         words = MarkdownIt().renderInline(" ".join(caption.split()))
         basis = "" if dataset == "" else escape(self._basis(dataset or self.main))
-        return f'<p class="legend"><b>{title}</b> {words} <small>{basis}</small></p>'
+        return f'<p class="legend"><b>{title}</b> {words} <small>{basis}{link}</small></p>'
 
     def _anchor(self, kind: str, name: int | str) -> str:
         anchor = f"{self.results.chapter}-{kind}-{name}".replace("_", "-")

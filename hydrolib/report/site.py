@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hydrolib.errors import HydrolibError
 from hydrolib.files import SOURCES
-from hydrolib.report import front
+from hydrolib.report import downloads, front
 
 MARK = ".built-by-hydrolib"
 
@@ -35,6 +35,7 @@ def render(source: Path) -> Path:
     The site of an earlier build stays until the new one is complete.
     """
     front.write_cards(source / "book" / "results")
+    downloads.write_list(source / "book")
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     done = subprocess.run(
         [*command, "build", str(source), "-W", "-n", "--keep-going", "-q"],
@@ -46,6 +47,7 @@ def render(source: Path) -> Path:
         raise HydrolibError(f"The site did not build:\n{problems or done.stderr}")
     html = _emptied(source.parent / "html")
     shutil.copytree(source / "_build" / "html", html, dirs_exist_ok=True)
+    downloads.copy_tables(source / "book", html / "book")
     shutil.rmtree(source / "_build")
     return html / "index.html"
 

@@ -17,6 +17,7 @@ import torch
 from hydrolib import models
 from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
+from hydrolib.files import SOURCES
 from hydrolib.training.cluster import ClusterStore
 from hydrolib.training.guided_runs import GuidedRun
 from hydrolib.training.levelling import Continued
@@ -155,3 +156,17 @@ def test_a_local_cluster_is_private_and_fills_the_store(problem, tmp_path, monke
         assert store.client.scheduler.address.startswith("tls://")
     assert fit.folder.parent == tmp_path / "runs"
     assert dict(os.environ) == before
+
+
+def test_the_guides_slurm_recipe_asks_for_one_gpu_a_worker(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    guide = (SOURCES / "book" / "guide" / "clusters.md").read_text("utf-8")
+    recipe = guide.partition("```python")[2].partition("cluster.adapt")[0]
+    exec(
+        recipe.replace("scheduler_options={", 'scheduler_options={"host": "127.0.0.1", '),
+        names := {},
+    )
+    with names["cluster"] as cluster:
+        script = cluster.job_script()
+    for words in ("--gres=gpu:1", "--nthreads 1", "--no-nanny", "tls://127.0.0.1", "--tls-key"):
+        assert words in script

@@ -9,6 +9,7 @@ import xarray as xr
 from hydrolib.data.model import edges_of
 from hydrolib.data.reading.record import read
 from hydrolib.data.reading.regular import described
+from hydrolib.data.series import series_of
 
 
 def inspect(
@@ -16,7 +17,7 @@ def inspect(
 ) -> str:
     """Say what `read` makes of these files; with `csv`, give it as a wide table, `time` first."""
     river = read(path, network, **options)
-    series = river["water_level" if "water_level" in river else "discharge"]
+    series = series_of(river)
     table = pd.DataFrame(series.to_pandas())
     dates = date_format(table.index)
     if csv:

@@ -97,6 +97,8 @@ def _stamps(
 def _by_parts(sample: pd.DataFrame) -> tuple[int, list[int]] | None:
     """A header with a year, a month and a day, unless it has a whole date as well."""
     for row, cells in zip(sample.index[:100], sample.iloc[:100, :LEADING].to_numpy(), strict=True):
+        if not re.search("[A-Za-z]", "".join(cells)):
+            continue
         keys, columns = dict(zip(sample, map(key, cells), strict=False)), []
         for wanted in names.PARTS:
             found = [c for c in keys if re.fullmatch(wanted, keys[c]) and c not in columns]
@@ -117,8 +119,14 @@ def _by_dates(sample: pd.DataFrame, sheet: Sheet) -> tuple[int, list[int]] | Non
     if sample.shape[1] < 2:
         return None
     ends = sample[list({*sample.columns[:LEADING], *sample.columns[-LEADING:]})].sort_index(axis=1)
-    is_named = ends.apply(lambda cells: cells.map(key).str.fullmatch(names.TIME))
-    dated = ends.apply(times.looks_dated).sum()
+    cells = pd.concat([ends[column] for column in ends], ignore_index=True)  # one pass for all
+    worded = cells[cells.str.contains("[A-Za-z]")]
+    titles = worded.index[worded.map(key).astype(cells.dtype).str.fullmatch(names.TIME)]
+    is_named, is_dated = (
+        pd.DataFrame(marks.reshape(-1, len(ends)).T, ends.index, ends.columns)
+        for marks in (cells.index.isin(titles), times.looks_dated(cells))
+    )
+    dated = is_dated.sum()
     if not (dated.any() or is_named.any(axis=None)):
         return None
     # Some ids look like dates, so a name counts most. A date and time beats the date alone.

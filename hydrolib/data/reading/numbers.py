@@ -17,6 +17,7 @@ _NINES = [10**digits - part for digits in range(3, 10) for part in (1, 0.1, 0.01
 ALWAYS_MARKERS = [-round(value, 3) for value in _NINES]
 #: A tidal river or a large one can really have these, so they count only far from its other values.
 LOW_MARKERS, HIGH_MARKERS = [-99, -99.9, -99.99, -777, -888], [round(v, 3) for v in _NINES[4:]]
+LOWEST_PLAIN, HIGHEST_PLAIN = max(LOW_MARKERS) + 1, min(HIGH_MARKERS) - 1
 
 
 def _pattern(decimal: str) -> str:
@@ -60,9 +61,10 @@ def parse(cells: pd.Series, decimal: str, sheet: Sheet, words: Counter[str]) -> 
     """A cell without a digit, or a spreadsheet's error, is a gap, and is counted in `words`."""
     if decimal == ".":
         with suppress(pa.ArrowInvalid):  # only a column that is not plain needs the slower way
-            return np.array(
-                pc.if_else(pa.array(cells != ""), pa.array(cells), None).cast(pa.float64())
-            )
+            texts = pa.array(cells)
+            given, values = np.asarray(pc.binary_length(texts)) > 0, np.full(len(cells), np.nan)
+            values[given] = (texts if given.all() else texts.filter(given)).cast(pa.float64())
+            return values
     number = _matches(cells, _pattern(decimal))
     if (others := cells[~number & (cells != "")]).size:
         if (garbled := others[others.str.match(r"[^#]*\d")]).size:
@@ -79,6 +81,8 @@ def without_markers(
     values: np.ndarray, extra: Sequence[float], markers: Counter[str]
 ) -> np.ndarray:
     """One gauge's values, before any conversion of units, with NaN for those that mark a gap."""
+    if not ((values < LOWEST_PLAIN) | (values > HIGHEST_PLAIN)).any() and not len(extra):
+        return values
     with np.errstate(over="ignore"):
         single = values.astype("f4")  # which spoils a marker's last digits, as files may have
         marked, low, high = (

@@ -24,6 +24,8 @@ def merged(parts: Sequence[Readings]) -> Series:
     time = np.concatenate([part.time for part in parts]).astype("int64")
     values = np.concatenate([part.values for part in parts])
     order = np.flatnonzero(~np.isnan(values))
+    if (time[1:] > time[:-1]).all():
+        return time[order], values[order]
     order = order[np.argsort(time[order], kind="stable")]
     time, values = time[order], values[order]
     again = np.diff(time, prepend=time[:1] - 1) == 0
@@ -90,6 +92,10 @@ def described(seconds: float) -> str:
 def _means(time: np.ndarray, values: np.ndarray, step: int, length: int) -> np.ndarray:
     """A value covers the time to its nearer neighbour, so a gauge may change its own step."""
     gaps = np.diff(time, prepend=time[0] - step, append=time[-1] + step)
+    if gaps.min() >= step:  # then each step has one value at most
+        means = np.full(length, np.nan)
+        means[time // step] = values
+        return means
     covers = np.minimum(np.minimum(gaps[:-1], gaps[1:]), step) / step
     covered, total = (np.bincount(time // step, w, length) for w in (covers, covers * values))
     return np.divide(
@@ -103,7 +109,10 @@ def _commonest_gap(time: np.ndarray) -> int:
     if 2 * (gaps > 1.1 * DAY).sum() > len(gaps):
         return DAY * round(np.median(gaps) / DAY)
     gaps = gaps[gaps <= 1.1 * DAY]
-    return STEPS[np.bincount(np.searchsorted(STEPS, np.minimum(gaps - EARLY, DAY)), gaps).argmax()]
+    counts = np.bincount(gaps)
+    (gaps,) = counts.nonzero()
+    fitting = np.searchsorted(STEPS, np.minimum(gaps - EARLY, DAY))
+    return STEPS[np.bincount(fitting, gaps * counts[gaps]).argmax()]
 
 
 def _common(own: Mapping[str, int], gauges: Mapping[str, Series], rows: np.ndarray) -> int:

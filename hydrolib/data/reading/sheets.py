@@ -11,6 +11,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import python_calamine
 
@@ -85,9 +86,10 @@ def _text(path: Path) -> Sheet:
             ignore_empty_lines=False,
             invalid_row_handler=keep,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    rows = np.delete(np.arange(1, len(table) + len(uneven) + 1), np.array(list(uneven), int) - 1)
+    last = len(table) + len(uneven)
+    rows = np.delete(np.arange(1, last + 1), np.array(list(uneven), int) - 1)
     cells = _frame(table).set_axis(rows)
     if uneven := {n: row for n, row in uneven.items() if row}:
         others = pd.DataFrame(
@@ -95,7 +97,8 @@ def _text(path: Path) -> Sheet:
         ).T.astype(STRINGS)
         cells = pd.concat([cells, others]).sort_index()
     sheet = Sheet(str(path), path.stem, _tidy(cells), separator)
-    for _, column in cells.items() if b'"' in content else ():
+    more_lines_than_rows = content.count(b"\n", 0, -1) >= last
+    for _, column in cells.items() if more_lines_than_rows else ():
         if (swallowed := column.str.contains(rf"\n.*\d.*[{separator}]").fillna(False)).any():
             raise sheet.fault(swallowed.idxmax(), "a quotation mark is not closed.")
     return sheet
@@ -140,14 +143,22 @@ def _frame(table: pa.Table) -> pd.DataFrame:
     )
 
 
+def _may_have_spaces(texts: pa.Array | pa.ChunkedArray) -> bool:
+    """Far cheaper than trimming. As signed bytes, all but printable ASCII is 32 or less."""
+    stored = (chunk.buffers()[2] for chunk in getattr(texts, "chunks", [texts]))
+    return any(np.frombuffer(one, "i1").min(initial=127) <= 32 for one in stored if one)
+
+
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
-    filled = np.zeros(len(cells), bool)
-    for name in list(cells):
-        cells[name] = cells[name].fillna("").str.strip()
-        if (here := (cells[name] != "").to_numpy(bool)).any():
+    filled, columns = np.zeros(len(cells), bool), {}
+    for name, column in cells.items():
+        texts = pa.array(column).fill_null("")
+        if _may_have_spaces(texts):
+            texts = pc.utf8_trim_whitespace(texts)
+        if (here := np.asarray(pc.binary_length(texts)) > 0).any():
             filled |= here
-        else:
-            del cells[name]
+            columns[name] = pd.array(texts, STRINGS)
+    cells = pd.DataFrame(columns, cells.index, copy=False)
     if filled.any():  # a gauge may be called #1, so a comment has a space
         filled &= ~cells.iloc[:, 0].str.match(r"#+\s").to_numpy(bool)
         lone = cells[cells.iloc[:, 0] == "#"]

@@ -5,8 +5,9 @@ from functools import cached_property
 import pandas as pd
 
 from hydrolib.data.reading.regular import described
+from hydrolib.data.series import step_of
 from hydrolib.gauges.choosing import slug
-from hydrolib.gauges.preparing import Prepared, step_of
+from hydrolib.gauges.preparing import Prepared
 from hydrolib.report import tables, text
 from hydrolib.report.head_to_head.standings import Standings, corrected
 from hydrolib.stats import Interval

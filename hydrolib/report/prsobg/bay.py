@@ -15,6 +15,7 @@ from matplotlib.image import AxesImage
 from matplotlib.tri import Triangulation
 from PIL import Image
 
+from hydrolib.data.series import step_of
 from hydrolib.report.plots import legend
 from hydrolib.report.style import BOUNDARY, SHADES, WIDTH
 from hydrolib.studies.prsobg.experiments import PAIR
@@ -129,7 +130,7 @@ def spreading(chart: BayMap, rmse: xr.DataArray) -> list[Image.Image]:
         chart.pair(figure, list(rmse.max("lead").values), "RMSE (standard deviations)"),
         [],
     )
-    hours = np.diff(chart.coarse["time"])[0] / np.timedelta64(1, "h")
+    hours = step_of(chart.coarse) / 3600
     for lead in rmse["lead"].values:
         figure.suptitle(f"{lead * hours:.1f} hours ahead")
         for image, values in zip(images, rmse.sel(lead=lead).values, strict=True):

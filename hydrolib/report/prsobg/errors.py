@@ -8,6 +8,7 @@ import xarray as xr
 from hydrolib import metrics
 from hydrolib.data.domain import Domain
 from hydrolib.data.model import edges_of
+from hydrolib.data.series import series_of
 from hydrolib.report.comparison import Scored, gain
 from hydrolib.report.evidence import doubt_about, runs_named
 from hydrolib.stats import Interval
@@ -31,7 +32,7 @@ class Errors:
         self.results, self.experiment = results, experiment or role
         self.basin = list(results.basins)[ROLES.index(role)]
         self.dataset = results.basins[self.basin]
-        self.series = self.dataset["water_level" if "water_level" in self.dataset else "discharge"]
+        self.series = series_of(self.dataset)
         self.rmse, self.blocks = cache(self._rmse), {}
         if calm:
             moves = runs_named(results[f"{role}_{HORIZONS[-1]}"], PERSISTENCE)["squared"]

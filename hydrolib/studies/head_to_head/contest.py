@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from hydrolib.data.problem import Problem
+from hydrolib.data.series import series_of
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.training.entries import Entry, pooled_mae, scored
 from hydrolib.training.store import Fit, RunStore
@@ -32,7 +33,7 @@ def problem_of(dataset: xr.Dataset, **changes: Any) -> Problem:
         "horizon": default_horizon(dataset),
         "train_fraction": TRAIN_FRACTION,
         "validation_fraction": VALIDATION_FRACTION,
-        "variable": "water_level" if levels else "discharge",
+        "variable": series_of(dataset).name,
         "log": not levels,
         "one_scale": levels,
     }

@@ -9,6 +9,7 @@ import numpy as np
 
 from hydrolib import models
 from hydrolib.data.problem import Problem
+from hydrolib.data.series import series_of
 from hydrolib.studies.prsobg import rows
 from hydrolib.studies.prsobg.settings import (
     DAILY,
@@ -47,7 +48,7 @@ class Protocols:
                 max(HORIZONS),
                 TRAIN_FRACTION,
                 VALIDATION_FRACTION,
-                "water_level" if "water_level" in basin else "discharge",
+                str(series_of(basin).name),
                 log=False,
                 one_scale="water_level" in basin,
             )
