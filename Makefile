@@ -30,6 +30,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks book/results/benchmarks.csv
 	$(BIN)/python -m benchmarks.memory book/results/memory.csv
+	$(BIN)/python -m benchmarks.models book/results/models.csv
 	$(BIN)/python -m benchmarks.scale book/results/scale.csv
 
 $(READY): pyproject.toml constraints.txt

@@ -1,4 +1,4 @@
-"""Time and peak memory of `compare`, `fit` and `forecast`: `python -m benchmarks.scale [FILE]`."""
+"""Time and peak memory of the commands on your gauges: `python -m benchmarks.scale [FILE]`."""
 
 import os
 import subprocess
@@ -14,11 +14,12 @@ import scipy.signal
 
 #: Gauges, years, the step, and the commands. The hourly ones are 1× and 10× in gauges and years.
 CASES = (
+    (6, 3, "D", ("inspect", "compare", "fit", "forecast")),
     (30, 30, "D", ("compare", "fit", "forecast")),
     (36, 1.8, "h", ("fit",)),
     (358, 1.8, "h", ("fit",)),
     (36, 18, "h", ("fit",)),
-    (358, 18, "h", ("fit", "forecast", "compare --models freshet")),
+    (358, 18, "h", ("inspect", "fit", "forecast", "compare --models freshet")),
 )
 
 
@@ -38,7 +39,8 @@ def measure(command: str, folder: Path) -> dict[str, float]:
     """The whole command, start-up included, in a process of its own."""
     verb, *options = command.split()
     places = {"compare": "flows.csv --out report", "fit": "flows.csv --out model"}
-    arguments = [verb, *places.get(verb, "model flows.csv").split(), *options]
+    places |= {"inspect": "flows.csv", "forecast": "model flows.csv"}
+    arguments = [verb, *places[verb].split(), *options]
     program, started = [sys.executable, "-c", "import hydrolib.cli as c; c.main()"], perf_counter()
     child = subprocess.Popen([*program, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)

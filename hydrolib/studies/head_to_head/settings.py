@@ -39,7 +39,7 @@ PROFILES = {
         simulated_years=2,
         simulated_gauges=5,
     ),
-    "cpu": Settings(Effort(), ("danube", "rhine", "yellow", "glofas_yangtze", "lamah")),
+    "cpu": Settings(Effort(), ("danube", "rhine", "glofas_yangtze", "lamah")),
     "paper": Settings(),
 }
 
