@@ -30,9 +30,9 @@ import pandas as pd
 
 from hydrolib import studies
 from hydrolib.report import text
+from hydrolib.report.comparison import averaged
 from hydrolib.report.head_to_head import claims, figures, graphs, tables
 from hydrolib.report.head_to_head.basins import Basins
-from hydrolib.report.head_to_head.standings import averaged
 from hydrolib.report.page import Page
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.experiments import NO_CALENDAR, SQUARED

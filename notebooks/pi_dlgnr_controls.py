@@ -31,7 +31,7 @@ folder = None  # where to save tables and claims
 import pandas as pd
 
 from hydrolib import studies
-from hydrolib.report import text
+from hydrolib.report import plots, text
 from hydrolib.report.page import Page
 from hydrolib.report.pi_dlgnr import controls
 from hydrolib.report.pi_dlgnr.common import (
@@ -79,7 +79,7 @@ on_all = controls.on_each_basin(page, {k: (f"all/{g}", "all/none") for k, g in g
 on_own = controls.on_each_basin(page, {k: (f"own/{g}", "own/none") for k, g in graphs.items()})
 page.figure(
     "graph",
-    controls.forests(on_all),
+    plots.forests(on_all, "MAE saved (%)"),
     """PI-DLGNR with each graph against PI-DLGNR with no edges. Right of zero, the edges help. Mind
     the scales.""",
     alt="Intervals for the MAE saved by true, inferred and shuffled edges in three basins",
@@ -89,7 +89,7 @@ page.figure(
 # %%
 page.figure(
     "graph_one_gauge",
-    controls.forests(on_own),
+    plots.forests(on_own, "MAE saved (%)"),
     """The same on a backbone that reads one gauge. If true edges do better than shuffled ones here,
     the network carries information. If they do not, it may be that this message, a weighted mean of
     upstream levels, cannot carry it: the table's last comparison shows what a ridge regression finds.""",
@@ -150,7 +150,7 @@ delays = controls.on_each_basin(
 )
 page.figure(
     "delays",
-    controls.forests(delays),
+    plots.forests(delays, "MAE saved (%)"),
     "Delayed against instantaneous messages. Right of zero, the delay kernel helps.",
     alt="Intervals for the MAE saved by delay kernels of four supports over instantaneous messages",
     dataset=page.every_basin,
@@ -223,7 +223,7 @@ rolling = {
 }
 page.figure(
     "rolling",
-    controls.forests(pd.concat(rolling)),
+    plots.forests(pd.concat(rolling), "MAE saved (%)"),
     "What the correction adds to the backbone (left), and the backbone to persistence (right).",
     alt="Intervals for the MAE saved in four successive test periods",
 )

@@ -17,7 +17,7 @@ DEFAULTS = (
     lineup.PERSISTENCE,
     lineup.CLIMATOLOGY,
 )
-#: As the benchmark, but with every third ridge penalty: with gaps, each is hundreds of solves.
+#: As the benchmark, but with six of its ridge penalties: with gaps, each is hundreds of solves.
 EFFORT = lineup.Effort(alphas=(0.003, 0.1, 3, 30, 300, 3000))
 MOST_RIDGE_INPUTS, MOST_PRODUCTS, MOST_TARGETS, MOST_PAIRED = 1800, 1e11, 5e7, 400
 

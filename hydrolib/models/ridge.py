@@ -1,15 +1,20 @@
 """Ridge regressions from past to future flows, solved in closed form."""
 
+import functools
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from hydrolib.data.problem import TrainingSet
+from hydrolib.data.windows import Windows
 from hydrolib.errors import HydrolibError
 from hydrolib.models.base import Forecaster
 
-_ROWS = 1024  # windows whose features are in memory at once
+_ROWS, _VALUES = 1024, 2**25  # the most windows, and values in them, that are in memory at once
+_NONE = np.empty(0, np.intp)
 
 
 class Ridge(Forecaster):
@@ -17,6 +22,8 @@ class Ridge(Forecaster):
 
     weight: Tensor
     bias: Tensor
+    #: Whether `features` has no settings, so that every penalty can use the same `sums`.
+    shares_sums = False
 
     def __init__(self, nodes: int, lookback: int, horizon: int, groups: int, inputs: int) -> None:
         super().__init__(nodes, lookback, horizon)
@@ -51,41 +58,66 @@ class Ridge(Forecaster):
         if not alpha > 0:
             raise HydrolibError(f"The ridge penalty must be positive, not {alpha}.")
         groups, inputs, outputs = self.weight.shape
-
-        def design(rows: Tensor) -> tuple[Tensor, Tensor]:
-            history, target = train.windows[rows]
-            x = torch.nn.functional.pad(self.features(history).double(), (0, 1), value=1.0)
-            return x, target.reshape(len(rows), outputs, groups).permute(2, 0, 1).double()
-
-        gram = torch.diag(torch.tensor([alpha] * inputs + [0.0], dtype=torch.float64))
-        moment, gaps = torch.zeros(groups, inputs + 1, outputs, dtype=torch.float64), []
-        for rows in torch.arange(len(train.windows)).split(_ROWS):
-            x, y = design(rows)
-            gram = gram + x.mT @ x
-            moment += x.mT @ y.nan_to_num()
-            gaps.append(y.isnan())
+        gram, moment = _kept_sums(type(self), train) if self.shares_sums else self.sums(train)
+        penalty = torch.tensor([alpha] * inputs + [0.0], dtype=torch.float64)
+        solution, windows = torch.empty_like(moment), train.windows
+        absent = windows.targets.isnan().T.contiguous().numpy()
+        gappy, first_targets = absent.any(axis=1), np.array(windows.origins) + 1
 
         # Outputs that lack the same rows share a solve, with those rows taken out again.
-        for group, missing in enumerate(torch.cat(gaps, dim=1)):
+        for group in range(groups):
             alike: dict[bytes, list[int]] = {}
-            for output, pattern in enumerate(missing.T.numpy()):
-                alike.setdefault(pattern.tobytes(), []).append(output)
-            for columns in alike.values():
-                lacking = missing[:, columns[0]].nonzero()[:, 0]
-                if len(lacking) == len(missing):
-                    gauge = train.series["node"].values[(columns[0] * groups + group) % self.nodes]
+            for output in range(outputs):
+                lead, node = divmod(output * groups + group, self.nodes)
+                rows = absent[node, first_targets + lead].nonzero()[0] if gappy[node] else _NONE
+                if len(rows) == len(windows):
+                    gauge = train.series["node"].values[node]
                     raise HydrolibError(f"Gauge {gauge} has no training target.")
+                alike.setdefault(rows.tobytes(), []).append(output)
+            for lacking, columns in alike.items():
                 reduced = gram[group].clone()
-                for rows in lacking.split(_ROWS) if len(lacking) else ():
-                    x = design(rows)[0][group]
-                    reduced -= x.T @ x
+                reduced.diagonal().add_(penalty)
+                for some in torch.tensor(np.frombuffer(lacking, np.intp)).split(_ROWS):
+                    if len(some):
+                        x = _with_ones(self.features_of(group, windows, some))
+                        reduced.addmm_(x.T, x, alpha=-1)
                 factor = torch.linalg.cholesky(reduced)
-                moment[group][:, columns] = torch.cholesky_solve(moment[group][:, columns], factor)
-        return moment
+                solution[group][:, columns] = torch.cholesky_solve(
+                    moment[group][:, columns], factor
+                )
+        return solution
+
+    def sums(self, train: TrainingSet) -> tuple[Tensor, Tensor]:
+        """Each group's XᵀX and XᵀY over all windows, with zero for a missing target."""
+        groups, inputs, outputs = self.weight.shape
+        gram = torch.zeros(groups, inputs + 1, inputs + 1, dtype=torch.float64)
+        moment = torch.zeros(groups, inputs + 1, outputs, dtype=torch.float64)
+        a_window = self.nodes * (self.lookback + self.horizon)
+        for history, target in train.windows.batches(max(1, min(_ROWS, _VALUES // a_window))):
+            x = _with_ones(self.features(history))
+            y = target.reshape(len(target), outputs, groups).permute(2, 0, 1).double()
+            gram.baddbmm_(x.mT, x)
+            moment.baddbmm_(x.mT, y.nan_to_num())
+        return gram, moment
+
+    def features_of(self, group: int, windows: Windows, rows: Tensor) -> Tensor:
+        """One group's regressors in some windows."""
+        return self.features(windows.history(windows.origins_of(rows)))[group]
+
+
+def _with_ones(features: Tensor) -> Tensor:
+    return torch.nn.functional.pad(features.double(), (0, 1), value=1.0)
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_sums(kind: Any, train: TrainingSet) -> tuple[Tensor, Tensor]:
+    return kind(*train.shape).sums(train)
 
 
 class VARRidge(Ridge):
     """Every lead at every gauge from the whole history of all gauges (PI-DLGNR's Eqs. 9-10)."""
+
+    shares_sums = True
 
     def __init__(self, nodes: int, lookback: int, horizon: int) -> None:
         super().__init__(nodes, lookback, horizon, groups=1, inputs=lookback * nodes)
@@ -97,8 +129,13 @@ class VARRidge(Ridge):
 class GaugeRidge(Ridge):
     """Each gauge from its own history alone."""
 
+    shares_sums = True
+
     def __init__(self, nodes: int, lookback: int, horizon: int) -> None:
         super().__init__(nodes, lookback, horizon, groups=nodes, inputs=lookback)
 
     def features(self, history: Tensor) -> Tensor:
         return history.permute(2, 0, 1)
+
+    def features_of(self, group: int, windows: Windows, rows: Tensor) -> Tensor:
+        return super().features_of(0, replace(windows, inputs=windows.inputs[:, group, None]), rows)

@@ -1,6 +1,6 @@
 """Paired comparisons of any score that follows from sums over time blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from hydrolib import stats
+from hydrolib.errors import HydrolibError
 
 REPLICATES = 1000
 
@@ -79,3 +80,28 @@ def gain(ours: Scored, theirs: Scored, lower_is_better: bool, percent: bool) -> 
     """How much better `ours` is, perhaps as a percentage of `theirs`."""
     difference = theirs - ours if lower_is_better else ours - theirs
     return difference.percent_of(theirs) if percent else difference
+
+
+def runs_named(summary: xr.Dataset, name: str) -> xr.Dataset:
+    """The part of any summary that holds one name's seeds."""
+    if name not in (names := dict.fromkeys(summary["name"].values.tolist())):
+        raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(names)}.")
+    return summary.isel(run=summary["name"].values == name)
+
+
+def doubt_about(runs: Mapping[str, xr.Dataset], our_budget: bool) -> str:
+    """Why a comparison of some names' runs can settle nothing; empty if it can."""
+    for name, seeds in runs.items():
+        if (seeds["status"] == "diverged").any():
+            return f"{name} diverged"
+        if our_budget and seeds["improving"].any():
+            return f"our budget stopped {name} while it was still improving"
+    return ""
+
+
+def averaged(scores: Iterable[Scored]) -> Scored:
+    """The mean of several, seed by seed."""
+    each = list(scores)
+    by_seed = np.mean(np.broadcast_arrays(*(one.by_seed for one in each)), axis=0)
+    by_replicate = np.mean(np.broadcast_arrays(*(one.by_replicate for one in each)), axis=0)
+    return Scored(by_seed, by_replicate, min(one.blocks for one in each))

@@ -45,7 +45,7 @@ def draw_arrows(
         axes.annotate("", end, start, arrowprops=style | {"connectionstyle": bend or "arc3"})
 
 
-def junction(axes: Axes, place: Point, sign: str = "+") -> None:
-    """A sign in a circle about 2.5 units in radius."""
+def junction(axes: Axes, place: Point) -> None:
+    """A plus sign in a circle about 2.5 units in radius."""
     circle = {"boxstyle": "circle", "fc": "white"}
-    axes.text(*place, sign, size=13, ha="center", va="center", bbox=circle)
+    axes.text(*place, "+", size=13, ha="center", va="center", bbox=circle)

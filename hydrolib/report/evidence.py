@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import pandas as pd
@@ -13,7 +13,7 @@ from hydrolib import metrics, stats
 from hydrolib.data.graphs import Edges
 from hydrolib.data.problem import Problem
 from hydrolib.errors import HydrolibError
-from hydrolib.report.comparison import Scored, gain, with_resamples
+from hydrolib.report.comparison import Scored, doubt_about, gain, runs_named, with_resamples
 from hydrolib.training.summary import ERROR_TERMS, block_sums, block_width
 
 #: Scores that are another score on one flow regime.
@@ -141,20 +141,3 @@ class Evidence:
                 whole, resampled = whole.mean("node"), resampled.mean("node")
             self._resampled[name, metric] = whole, resampled
         return self._resampled[name, metric]
-
-
-def runs_named(summary: xr.Dataset, name: str) -> xr.Dataset:
-    """The part of any summary that holds one name's seeds."""
-    if name not in (names := dict.fromkeys(summary["name"].values.tolist())):
-        raise HydrolibError(f"There are no runs named {name!r}, only {', '.join(names)}.")
-    return summary.isel(run=summary["name"].values == name)
-
-
-def doubt_about(runs: Mapping[str, xr.Dataset], our_budget: bool) -> str:
-    """Why a comparison of some names' runs can settle nothing; empty if it can."""
-    for name, seeds in runs.items():
-        if (seeds["status"] == "diverged").any():
-            return f"{name} diverged"
-        if our_budget and seeds["improving"].any():
-            return f"our budget stopped {name} while it was still improving"
-    return ""

@@ -94,11 +94,10 @@ class Page:
             for kind, names in named.items()
             if names
         ]
-        lines += [
-            f"`{name}`: {basin.attrs['note']}"
-            for name, basin in results.basins.items()
-            if "note" in basin.attrs
-        ]
+        notes: dict[str, list[str]] = {}
+        for name, basin in results.basins.items():
+            notes.setdefault(basin.attrs.get("note", ""), []).append(f"`{name}`")
+        lines += [f"\n\n{text.listed(names)}: {note}" for note, names in notes.items() if note]
         if results.moved_on:
             lines.append("The code has moved on since these runs were recorded.")
         self._box(" ".join(lines), "basis")

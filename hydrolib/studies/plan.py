@@ -1,5 +1,6 @@
 """`hydrolib train --dry-run`: what is stored, what remains, and about how long that takes."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -48,22 +49,30 @@ def plan(study: Study, profile: str, data: str) -> Iterator[Step]:
     scale = settings.work / study.profiles[study.published()[0]].work
     try:
         with transfer.forbidden():
-            basins = study.basins(data, settings)
+            basins, waiting = study.basins(data, settings), ""
+        setup = study.setup(settings, basins, store)
+        files = study.files(profile, data, settings, basins, store)
     except transfer.NotFetched as error:
-        for name in study.parts:
-            yield Step(name, f"waits for {error}", scale * _published(study, name, store, counted))
-        return
-    setup, scale = study.setup(settings, basins, store), scale * _larger(study, basins)
-    for name, file in study.files(profile, data, settings, basins, store).items():
+        basins, waiting = {}, f"waits for {error}, and is timed as on the open data"
+    for name, part in study.parts.items():
+        published = _published(study, name, basins)
+        left = [key for key in published.keys() - counted if not (store.runs / key).exists()]
+        seconds = scale * float(sum(published[key] for key in left))
+        counted.update(published)
         store.found.clear()
-        seconds = scale * _published(study, name, store, counted)
-        try:
-            if not file.exists():
-                study.parts[name](setup)
-            yield Step(name, "stored" if file.exists() else "runs stored, not yet summarised", 0)
-        except Missing as missing:
-            state = f"{len(store.found)} runs stored, {len(missing.runs)} to train next"
-            yield Step(name, state, seconds)
+        if waiting:
+            yield Step(name, waiting, seconds)
+        elif files[name].exists():
+            yield Step(name, "stored", 0)
+        elif not published:  # such as a timing, which must not start here
+            yield Step(name, "not stored", 0)
+        else:
+            try:
+                part(setup)
+                yield Step(name, "runs stored, not yet summarised", 0)
+            except Missing as missing:
+                state = f"{len(store.found)} runs stored, {len(missing.runs)} to train next"
+                yield Step(name, state, seconds)
 
 
 def lines(studies: Iterable[Study], profile: str, data: str) -> Iterator[str]:
@@ -88,19 +97,15 @@ def _duration(seconds: float) -> str:
     return f"{float(f'{seconds / 3600:.2g}'):,g} h"
 
 
-def _published(study: Study, part: str, store: RunStore, counted: set[str]) -> float:
-    """The seconds of a part's published runs, less those stored or `counted` in an earlier part."""
-    seconds = {}
+def _published(study: Study, part: str, basins: Basins) -> dict[str, float]:
+    """The seconds of a part's published runs by key, as if on the gauges of `basins`."""
+    names = json.loads((study.record.parent / "provenance.json").read_text("utf-8"))["datasets"]
+    gauges = {name: one.sizes["node"] for name, one in zip(names, basins.values(), strict=False)}
+    seconds: dict[str, float] = {}
     for group in read_part(study.record / f"{part}.nc").children.values():
         if "key" in group:
-            seconds |= dict(zip(group["key"].values, group["seconds"].values, strict=True))
-    left = [key for key in seconds.keys() - counted if not (store.folder / "runs" / key).exists()]
-    counted.update(seconds)
-    return float(sum(seconds[key] for key in left))
-
-
-def _larger(study: Study, basins: Basins) -> float:
-    """The main basin's gauges, over those of the published one."""
-    groups = read_part(study.record / f"{next(iter(study.parts))}.nc").children.values()
-    ours = next(iter(basins.values())).sizes["node"]
-    return ours / next((group.sizes["node"] for group in groups if "node" in group.sizes), ours)
+            theirs = group.sizes.get("node", 1)
+            ours = gauges.get(group.attrs.get("dataset", ""), theirs) if theirs > 1 else 1
+            keys, times = group["key"].values, group["seconds"].values * ours / theirs
+            seconds = dict(zip(keys, times, strict=True)) | seconds
+    return seconds

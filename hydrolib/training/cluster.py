@@ -54,17 +54,21 @@ class ClusterStore(RunStore):
         return self.client.submit(choose_device, self._theirs[1]).result().partition(":")[0]
 
     def _fill(self, runs: list[Job]) -> None:
-        futures = [self._submit(stack) for stack in self._stacks(runs, self._kind)]
-        finished = distributed.as_completed(futures, loop=self.client.loop)
+        finished = distributed.as_completed(loop=self.client.loop)
         try:
-            for future in tqdm(
-                finished, "runs", len(futures), unit="stack", disable=None, leave=False
-            ):
-                _write(self, future.result())
-                future.release()
+            keys = [run.key for run in runs]
+            for kept in self.client.run(_kept, keys, self._theirs[0], on_error="ignore").values():
+                _write(self, kept)
+            missing = [run for run in runs if run not in self]
+            waiting = self._stacks(missing, self._kind) if missing else []
+            for _ in tqdm(range(len(waiting)), "runs", unit="stack", disable=None, leave=False):
+                # Dask blames a worker's death on all that it was given, so each gets little.
+                while waiting and finished.count() <= len(self.client.nthreads()):
+                    finished.add(self._submit(waiting.pop(0)))
+                _write(self, next(finished).result())
         except distributed.KilledWorker:
             raise HydrolibError(
-                "A run keeps killing its worker, probably for lack of memory: use fewer workers."
+                "Workers keep dying on one run: give them more memory or time. Run again to resume."
             ) from None
         except distributed.client.FutureCancelledError:
             raise HydrolibError("The Dask scheduler has gone. Run again to resume.") from None
@@ -72,7 +76,7 @@ class ClusterStore(RunStore):
             finished.clear()
 
     def _submit(self, stack: list[Job]) -> distributed.Future:
-        packer = _Packer(packed := io.BytesIO(), self.folder / "runs")
+        packer = _Packer(packed := io.BytesIO(), self.runs)
         packer.dump(stack)
         needed = packer.runs | {earlier.key for run in stack for earlier in run.needs}
         with warnings.catch_warnings():
@@ -173,7 +177,7 @@ def _train(
     store = RunStore(folder, device)
     with _ONE_AT_A_TIME:
         _write(store, needed)
-        stack = _Unpacker(packed, problems, store.folder / "runs").load()
+        stack = _Unpacker(packed, problems, store.runs).load()
         if any(replace(run).key != run.key for run in stack):
             raise HydrolibError(
                 "A worker has other code than the driver: install the same on both."
@@ -182,16 +186,21 @@ def _train(
     return _read(store, {run.key for run in stack})
 
 
+def _kept(keys: list[str], folder: Path | None) -> Folders:
+    """What a worker finished for an earlier driver."""
+    store = RunStore(folder, "cpu")
+    return _read(store, {key for key in keys if (store.runs / key).is_dir()})
+
+
 def _read(store: RunStore, keys: set[str]) -> Folders:
     return {
-        key: {file.name: file.read_bytes() for file in (store.folder / "runs" / key).iterdir()}
-        for key in keys
+        key: {file.name: file.read_bytes() for file in (store.runs / key).iterdir()} for key in keys
     }
 
 
 def _write(store: RunStore, folders: Folders) -> None:
     for key, files in folders.items():
-        target = store.folder / "runs" / key
+        target = store.runs / key
         with store.lock(key):
             if not target.exists():
                 with atomic(target) as scratch:

@@ -1,6 +1,6 @@
 """How runs trained, as rows of a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xarray as xr
@@ -43,3 +43,10 @@ def histories(fits: Sequence[Fit]) -> xr.Dataset:
         checks = np.arange(len(progress.curves.get("step", [])))
         rows.append(xr.Dataset(facts | curves, {"check": checks}))
     return xr.concat(rows, "run", join="outer", data_vars="all")
+
+
+def named_histories(fits: Mapping[str, Sequence[Fit]]) -> xr.Dataset:
+    """`histories` of each name's seeds, with the `name` of each run."""
+    names = [name for name, seeds in fits.items() for _ in seeds]
+    every = [fit for seeds in fits.values() for fit in seeds]
+    return histories(every).assign_coords(name=("run", names))

@@ -1,12 +1,22 @@
-"""Choosing among candidate settings, on the validation period alone."""
+"""Making candidate settings, and choosing among them on the validation period alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hydrolib import metrics
 from hydrolib.errors import HydrolibError
+from hydrolib.training.runs import Run
 from hydrolib.training.store import Fit
+
+SomeRun = TypeVar("SomeRun", bound=Run)
+
+
+def varied(run: SomeRun, **settings: Any) -> SomeRun:
+    """The same run with some of the model's settings changed."""
+    return replace(run, settings={**run.settings, **settings})
 
 
 def validation_nse(fit: Fit) -> float:

@@ -100,6 +100,7 @@ class RunStore:
 
     def __init__(self, folder: Path | str | None = None, device: str = "auto") -> None:
         self.folder, self.device = Path(folder or home()), choose_device(device)
+        self.runs = self.folder / "runs"
 
     def __contains__(self, run: Job) -> bool:
         return self._folder(run).is_dir()
@@ -130,7 +131,7 @@ class RunStore:
                     self._train(stack, wait)
 
     def _folder(self, run: Job) -> Path:
-        return self.folder / "runs" / run.key
+        return self.runs / run.key
 
     def _stages(self, runs: Sequence[Job]) -> Iterator[list[Job]]:
         """The missing runs in stages, each of which needs only those before it."""

@@ -75,7 +75,7 @@ def summarise(
 ) -> xr.Dataset:
     """Summarise runs on one data set at the same `origins`, along a `run` dimension.
 
-    All get the block sums for NSE, RMSE and MAE; the names in `detailed` get those for every score.
+    All get the block sums for NSE, RMSE and MAE; the names in `detailed` get the others too.
     """
     problem = next(iter(fits.values()))[0].run.problem
     obs = problem.observed(origins).sel(lead=list(leads))

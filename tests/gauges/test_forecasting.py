@@ -111,7 +111,8 @@ def test_a_damaged_folder_is_one_message(model, flows, written, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 2}, "newer"), ({"name": "os.system"}, "no model")]
+    ("change", "message"),
+    [({"format": 2}, "newer"), ({"name": "os.system", "class": "os.system"}, "no model")],
 )
 def test_a_folder_cannot_name_code_or_a_later_format(model, flows, written, change, message):
     file = model / "model.json"

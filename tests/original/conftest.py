@@ -43,6 +43,7 @@ class Services:
     def zenodo(self, content):
         server = self.stack.enter_context(serving(lambda request: file_reply(request, content)))
         self.patch(lamah, "URL", f"{server.url}/1_LamaH-CE_daily_hourly.tar.gz")
+        self.patch(lamah, "SPAN", range(2017, 2018))
         self.patch(lamah, "MD5", hashlib.md5(content).hexdigest())
         return server
 

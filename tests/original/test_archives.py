@@ -96,8 +96,8 @@ def test_lamahs_graph_is_rebuilt_and_counted(serve, danube, monkeypatch, counts,
 
 
 def test_lamahs_archive_can_be_fetched_by_hand_and_deleted_afterwards(serve, danube, downloads):
-    server, archive = serve.zenodo(b"other"), downloads / "lamah" / lamah.URL.rpartition("/")[2]
-    server.faults.append(Reply(danube[1]))
+    server, archive = serve.zenodo(danube[1]), downloads / "lamah" / lamah.URL.rpartition("/")[2]
+    server.faults.append(Reply(b"another file"))
     with pytest.raises(HydrolibError, match="MD5"):
         datasets.load("lamah", YEAR)
     archive.write_bytes(danube[1][:-2000])
@@ -106,7 +106,7 @@ def test_lamahs_archive_can_be_fetched_by_hand_and_deleted_afterwards(serve, dan
     archive.write_bytes(danube[1])
     river = datasets.load("lamah", YEAR)
     archive.unlink()
-    assert datasets.load("lamah", YEAR).identical(river)
+    assert datasets.load("lamah").identical(river)
     assert len(server.requests) == 1
 
 

@@ -94,7 +94,7 @@ def test_open_meteo_finds_the_river_on_a_grid_that_is_a_cell_off(serve, offset):
 
 
 def test_open_meteo_says_which_years_it_lacks_and_keeps_to_its_quota(serve, monkeypatch):
-    server, waits = serve.glofas(OpenMeteo(last="2022-07-31")), []
+    server, waits = serve.glofas(OpenMeteo()), []
     monkeypatch.setattr(open_meteo, "SECONDS_A_CALL", 1)
     monkeypatch.setattr(open_meteo.time, "sleep", waits.append)
     note = load(None).attrs["note"]
@@ -125,13 +125,32 @@ def test_open_meteo_resumes_after_a_fault(serve, fault, message):
 def test_a_point_snaps_to_its_area_or_else_to_the_nearest_main_stem():
     """A tributary joins from the north at the middle; the town is on it, above the confluence."""
     areas = xr.DataArray(
-        1e6 * np.array([[700, 720, 1030, 1040], [1, 1, 300, 1], [1, 1, 290, 1]]),
+        1e9 * np.array([[700, 720, 1030, 1040], [1, 1, 300, 1], [1, 1, 290, 1]]),
         {"lat": [30.0, 30.05, 30.1], "lon": [110.0, 110.05, 110.1, 110.15]},
     )
     town = pd.Series({"name": "Town", "lon": 110.07, "lat": 30.09, "position": "nearby_town"})
-    assert glofas.snapped(areas, town).tolist() == [110.05, 30.0, 720]
-    gauge = pd.Series({**town, "area": 285.0})
-    assert glofas.snapped(areas, gauge).tolist() == [110.1, 30.1, 290]
+    assert glofas.snapped(areas, town).tolist() == [110.05, 30.0, 720_000]
+    gauge = pd.Series({**town, "area": 285_000.0})
+    assert glofas.snapped(areas, gauge).tolist() == [110.1, 30.1, 290_000]
+    assert glofas.snapped(areas, town, above=800_000)["area"] == 1_030_000
+    assert glofas.snapped(areas, pd.Series({**town, "area": 137_000.0})) is None
+
+
+def test_a_point_without_a_river_is_left_out_and_named(serve, monkeypatch):
+    serve.glofas(OpenMeteo())
+    listed = glofas._stations
+    monkeypatch.setattr(glofas, "_stations", lambda order: listed(order).replace({23.597: 25.0}))
+    river = load()
+    assert (river.sizes["node"], river.sizes["edge"]) == (5, 4)
+    assert "left out: Wuxuan" in river.attrs["note"]
+
+
+def test_ewds_need_not_have_the_january_after_the_last_year(serve, key):
+    server = serve.glofas(Ewds(last="2020"))
+    assert_true(load(), last="2020-12-30")
+    server.requests.clear()
+    assert_true(load(), last="2020-12-30")
+    assert not server.requests
 
 
 def test_years_outside_the_papers_are_refused():

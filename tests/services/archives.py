@@ -3,6 +3,7 @@
 import io
 import tarfile
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -149,3 +150,8 @@ def write_levels(path, levels, first=0, **time):
     xr.Dataset({name: (("time", nodes), levels)}, {"time": seconds}).to_netcdf(
         path, engine="h5netcdf"
     )
+    if name == "zeta":  # a count, and a dimension of the same name
+        with h5netcdf.File(path, "a") as file:
+            file.dimensions["neta"] = 4
+            file.create_variable("neta", (), "i4", data=4)
+            file.create_variable("nbdv", ("neta",), "i4", data=np.arange(4))

@@ -83,9 +83,9 @@ def zipped(files):
 class Ewds:
     """`shift` is 1 if asking for a day gives the next day's stamp: nobody has confirmed which."""
 
-    def __init__(self, most_months=12, shift=0, old=False, zip=False, licensed=True):
+    def __init__(self, most_months=12, shift=0, old=False, zip=False, licensed=True, last="2025"):
         self.most_months, self.shift, self.old, self.zip = most_months, shift, old, zip
-        self.licensed, self.files, self.file_faults = licensed, [], []
+        self.last, self.licensed, self.files, self.file_faults = last, licensed, [], []
 
     def __call__(self, request):
         *_, parent, last = parts = request.path.split("/")
@@ -110,6 +110,8 @@ class Ewds:
         variable = ["average_river_discharge_in_the_last_24_hours"]
         if asked["variable"] != variable or asked.get("timespan") != ["time_mean"]:
             return Reply({"title": "invalid request"}, 400)
+        if asked["year"][0] > self.last:
+            return Reply({"title": "invalid request"}, 400)
         if len(asked["month"]) > self.most_months:
             return Reply({"title": "cost limits exceeded"}, 403)
         days = DAYS[
@@ -126,7 +128,7 @@ class Ewds:
 class OpenMeteo:
     """Its grid is `offset` degrees off the map's, and it has nulls after `last`."""
 
-    def __init__(self, offset=0.0, last="2025-01-01"):
+    def __init__(self, offset=0.0, last="2022-07-31"):
         self.offset, self.last = offset, last
 
     def __call__(self, request):

@@ -19,7 +19,7 @@ SITES = (
     "01453000",
     "01463500",
 )
-TIMES = pd.date_range("2024-01-01", "2025-01-01", freq="15min")
+TIMES = pd.date_range("2023-01-01", "2025-01-01", freq="15min")
 UNITS = {"00060": "ft^3/s", "00065": "ft"}
 
 
@@ -36,7 +36,7 @@ def readings(site, code):
 
 @functools.cache
 def _river():
-    return simulate_river(random_network(len(SITES)), 367, hourly=True)["discharge"].values
+    return simulate_river(random_network(len(SITES)), 732, hourly=True)["discharge"].values
 
 
 @functools.cache

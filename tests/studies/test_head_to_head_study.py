@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from hydrolib import metrics, models
-from hydrolib.report.head_to_head.standings import Standings, averaged, corrected
+from hydrolib.report.comparison import averaged
+from hydrolib.report.head_to_head.standings import Standings, corrected
 from hydrolib.simulate import random_network, simulate_river
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.contest import Contest, problem_of, validation_mae

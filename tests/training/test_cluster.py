@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -106,7 +107,7 @@ def test_every_kind_of_run_equals_the_serial_one(client, problem, heat, tmp_path
 
 
 def test_a_killed_worker_loses_no_finished_run(client, homes, problem, tmp_path):
-    runs, before, worker = slow_runs(problem, 8), {}, min(client.run(os.getpid).values())
+    runs, before, worker = slow_runs(problem, 6), {}, min(client.run(os.getpid).values())
 
     def kill():
         wait_until(lambda: finished(tmp_path))
@@ -121,8 +122,8 @@ def test_a_killed_worker_loses_no_finished_run(client, homes, problem, tmp_path)
     assert [fit.progress.step for fit in fits] == [60] * len(runs)
 
 
-def test_a_killed_driver_loses_no_finished_run(client, homes, problem, tmp_path):
-    runs = slow_runs(replace(problem), 8, first=100)
+def test_a_killed_driver_loses_no_finished_run(client, homes, problem, tmp_path, monkeypatch):
+    runs = slow_runs(replace(problem), 6, first=100)
     command = [sys.executable, "-c", DRIVER, client.scheduler.address]
     environment = os.environ | {"HYDROLIB_HOME": str(tmp_path)}
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as driver:
@@ -134,6 +135,9 @@ def test_a_killed_driver_loses_no_finished_run(client, homes, problem, tmp_path)
     assert len(before) < len(runs)
     ClusterStore(client, tmp_path, "cpu").fits(runs)
     assert before.items() < finished(tmp_path).items()
+    shutil.rmtree(tmp_path / "runs")  # as if no run had reached the driver
+    monkeypatch.setattr(ClusterStore, "_submit", lambda *arguments: pytest.fail("it trained"))
+    ClusterStore(client, tmp_path, "cpu").fits(runs)
     assert all(
         old.items() <= finished(home).items() for old, home in zip(on_workers, homes, strict=True)
     )
@@ -160,6 +164,7 @@ def test_a_local_cluster_is_private_and_fills_the_store(problem, tmp_path, monke
 
 def test_the_guides_slurm_recipe_asks_for_one_gpu_a_worker(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("dask.config.set", lambda settings: None)
     guide = (SOURCES / "book" / "guide" / "clusters.md").read_text("utf-8")
     recipe = guide.partition("```python")[2].partition("cluster.adapt")[0]
     exec(

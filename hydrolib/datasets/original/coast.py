@@ -12,8 +12,10 @@ from hydrolib.data.model import check
 from hydrolib.datasets.original import Order
 from hydrolib.errors import HydrolibError
 
-MESHES = ("hgrid.ll", "hgrid.gr3", "fort.14")  # the first that is there is read
+MESHES = ("hgrid.gr3", "hgrid.ll", "fort.14")  # the first that is there is read
 LEVELS = ("elevation", "zeta")
+#: ADCIRC has both a scalar and a dimension of each of these names, which xarray refuses.
+COUNTS = ("neta", "nvel", "max_nvdll", "max_nvell")
 DRY_DEPTH, DRY_MARKER = 0.01, -99999
 MOST_VALUES = 2**29  # 4 GB
 
@@ -67,9 +69,10 @@ def _level_files(order: Order) -> list[Path]:
 
 def _levels(file: Path, mesh: xr.Dataset, room: int) -> pd.DataFrame:
     try:
-        output = xr.open_dataset(file, decode_times=False)
-    except (OSError, ValueError):
-        raise HydrolibError(f"{file} is not a NetCDF file.") from None
+        output = xr.open_dataset(file, decode_times=False, drop_variables=COUNTS)
+    except (OSError, ValueError) as error:
+        reason = str(error).partition(".")[0]
+        raise HydrolibError(f"{file} is not a NetCDF file that can be read: {reason}.") from None
     with output:
         found = [output[name] for name in LEVELS if name in output]
         if not found or found[0].dims[0] != "time":

@@ -9,6 +9,7 @@ import cdsapi
 import pandas as pd
 import requests
 import xarray as xr
+from ecmwf.datastores.processing import ProcessingFailedError
 from tqdm import tqdm
 
 from hydrolib.datasets.original import Order, transfer
@@ -37,6 +38,10 @@ NAMES = {
 }
 
 
+class _NotOffered(HydrolibError):
+    """The service refused a request, or its job failed."""
+
+
 def key() -> str | None:
     """From `CDSAPI_KEY` or `~/.cdsapirc`."""
     try:
@@ -53,12 +58,13 @@ def files(order: Order) -> list[Path]:
 def fetch(order: Order, cells: pd.DataFrame) -> None:
     """Ask for the months that no file has, a year at a time."""
     stamps = pd.DatetimeIndex([t for file in files(order) for t in _flows(file, cells[:0]).index])
-    # A stamp ends its day, so the last day may come with the next year's January.
-    wanted = pd.date_range(f"{order.years[0]}-01", f"{order.years[-1] + 1}-01", freq="MS")
+    wanted = pd.date_range(f"{order.years[0]}-01", f"{order.years[-1]}-12", freq="MS")
     missing = wanted[~(wanted + pd.Timedelta(days=14)).isin(stamps)]
-    if key() is None:
-        missing = missing[missing != wanted[-1]]
-    if missing.empty:
+    # A stamp ends its day, so the last day may come with the next January, if the service has it.
+    january = pd.DatetimeIndex([f"{order.years[-1] + 1}-01"])
+    refused = order.folder / f".no-{january[0]:%Y-%m}"
+    padded = key() is None or january[0] in stamps or refused.exists()
+    if missing.empty and padded:
         return
     if key() is None:
         raise HydrolibError(
@@ -71,6 +77,11 @@ def fetch(order: Order, cells: pd.DataFrame) -> None:
     )
     for year in tqdm(missing.year.unique(), order.name, unit="year", disable=None):
         _request(client, order, cells, missing[missing.year == year])
+    if not padded:
+        try:
+            _request(client, order, cells, january)
+        except _NotOffered:
+            refused.touch()
 
 
 def read(order: Order, cells: pd.DataFrame) -> pd.DataFrame:
@@ -112,10 +123,11 @@ def _request(
                 _request(client, order, cells, half)
             return
         reason = " ".join(str(error).replace(str(key()), "(your key)").split())
-        forbidden = getattr(getattr(error, "response", None), "status_code", 0) in (401, 403)
+        status = getattr(getattr(error, "response", None), "status_code", 0)
         advice = " Check your key, and accept both the CEMS terms and the CEMS-FLOODS licence."
-        raise HydrolibError(
-            f"EWDS did not give {months[0]:%Y-%m}: {reason}{advice * forbidden}"
+        refused = status == 400 or isinstance(error, ProcessingFailedError)
+        raise (_NotOffered if refused else HydrolibError)(
+            f"EWDS did not give {months[0]:%Y-%m}: {reason}{advice * (status in (401, 403))}"
         ) from None
 
 

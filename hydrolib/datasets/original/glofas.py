@@ -12,8 +12,8 @@ from hydrolib.datasets.registry import TABLES, download_folder
 from hydrolib.errors import HydrolibError
 
 AREA_MAP = "https://confluence.ecmwf.int/download/attachments/242067380/uparea_glofas_v4_0.nc"
-#: How many degrees from the river a listed position may be.
-REACH = {"station": 0.1, "grid_cell": 0.15, "nearby_town": 0.4}
+REACH = 0.4  # degrees: some listed positions are towns, 35 km from their gauge
+MOST_MISFIT, LEAST_AREA = 0.2, 10_000  # of a stated area; km², under any of these main stems'
 
 
 def fetch(order: Order) -> None:
@@ -41,37 +41,53 @@ def build(order: Order) -> xr.Dataset:
     ]
     note = f"It came through {service.NAME}"
     note += f", which lacks {' and '.join(lacking)}" * bool(lacking)
+    if lost := _stations(order).drop(stations.index)["name"].tolist():
+        note += f". These have no cell on the model's river, and are left out: {', '.join(lost)}"
     river = river_dataset(flows.loc[whole[0] : whole[-1]].round(4), stations)
     return river.assign_attrs(note=f"{note}. The list of points is ours, not the paper's.")
 
 
 def cells(order: Order) -> pd.DataFrame:
-    """The station table, with each point moved to its cell on the model's river."""
-    table = TABLES / f"{order.name.removeprefix('glofas_')}_stations.csv"
-    stations = pd.read_csv(table, index_col="id")
+    """The points, upstream first, each moved to its cell on the model's river if it has one."""
+    rows, above = {}, 0.0
     with xr.open_dataset(_area_map()) as file:
         areas = ewds.regular(file)["uparea"].squeeze(drop=True)
-        moved = stations.apply(lambda station: snapped(areas, station), axis=1)
-    return stations[["name", "downstream"]].join(moved)
+        for name, station in _stations(order).iterrows():
+            if (cell := snapped(areas, station, above)) is not None:
+                rows[name], above = {"name": station["name"], **cell}, cell["area"]
+    if len(rows) < 2:
+        raise HydrolibError(f"{_area_map()} does not have the river of {order.name}.")
+    return pd.DataFrame.from_dict(rows, "index").assign(downstream=[*list(rows)[1:], None])
 
 
-def snapped(areas: xr.DataArray, station: pd.Series) -> pd.Series:
-    """The nearby cell that best matches the station's area in km².
+def snapped(areas: xr.DataArray, station: pd.Series, above: float = 0) -> pd.Series | None:
+    """The nearest cell on the main stem, whose area in km² is no less than that `above`.
 
-    Without an area it is the nearest cell on the main stem: one with at least half of the largest
-    area nearby. The largest itself would lie below any confluence.
+    Its area must be near the station's or, if that is unknown, at least half of the largest
+    nearby. The largest itself would lie below any confluence.
     """
-    reach, lon, lat = REACH[station["position"]], station["lon"], station["lat"]
-    near = areas.sel(lon=slice(lon - reach, lon + reach), lat=slice(lat - reach, lat + reach))
-    near = (near.astype(float) / 1e6).to_dataframe("area").reset_index().query("area > 0")
-    if near.empty:
-        raise HydrolibError(f"{_area_map()} has no river near {station['name']}.")
-    if np.isfinite(station.get("area", np.nan)):
-        misfit = np.log(near["area"] / station["area"]).abs()
+    lon, lat, stated = station["lon"], station["lat"], station.get("area", np.nan)
+    near = areas.sel(lon=slice(lon - REACH, lon + REACH), lat=slice(lat - REACH, lat + REACH))
+    near = (near.astype(float) / 1e6).to_dataframe("area").reset_index()
+    cost = np.hypot((near["lon"] - lon) * np.cos(np.radians(lat)), near["lat"] - lat) / REACH
+    if np.isfinite(stated):
+        misfit = (near["area"] / stated - 1).abs() / MOST_MISFIT
+        cost = (cost + misfit).where(misfit <= 1)
     else:
-        misfit = np.hypot((near["lon"] - lon) * np.cos(np.radians(lat)), near["lat"] - lat)
-        misfit = misfit.where(near["area"] >= near["area"].max() / 2)
-    return near.loc[misfit.idxmin(), ["lon", "lat", "area"]].astype(float).round(3)
+        cost = cost.where(near["area"] >= near["area"].max() / 2)
+    cost = cost[near["area"] >= max(above, LEAST_AREA)].dropna()
+    if cost.empty:
+        return None
+    cell = near.loc[cost.idxmin(), ["lon", "lat", "area"]].astype(float)
+    return pd.Series(
+        {"lon": round(cell["lon"], 3), "lat": round(cell["lat"], 3), "area": cell["area"]}
+    )
+
+
+def _stations(order: Order) -> pd.DataFrame:
+    return pd.read_csv(
+        TABLES / f"{order.name.removeprefix('glofas_')}_stations.csv", index_col="id"
+    )
 
 
 def _area_map() -> Path:

@@ -23,6 +23,7 @@ from hydrolib.files import atomic
 URL = "https://zenodo.org/records/5153305/files/1_LamaH-CE_daily_hourly.tar.gz"
 MD5 = "121b2292b288ef1c2ef4d96250be77ac"
 OUTLET, COUNTS = "399", (358, 209)  # the paper's gauges and headwaters
+SPAN = range(2000, 2018)  # the graph is that of all these years, however few are asked for
 LINKS, FLOWS = "Stream_dist.csv", "flows.parquet"
 TABLES = (
     f"B_basins_intermediate_all/1_attributes/{LINKS}",
@@ -37,10 +38,12 @@ def fetch(order: Order) -> None:
     if _extract(order).exists():
         return
     archive = order.folder / URL.rpartition("/")[2]
-    if not archive.exists():
+    if not (by_hand := archive.exists()):
         transfer.announce(order)
         transfer.download(URL, archive, _check)
     try:
+        if by_hand:
+            _check(archive)
         with (
             atomic(_extract(order)) as folder,
             archive.open("rb") as file,
@@ -49,7 +52,7 @@ def fetch(order: Order) -> None:
             ) as raw,
         ):
             folder.mkdir()
-            _stream(raw, folder, order.years)
+            _stream(raw, folder, SPAN)
     except (tarfile.TarError, EOFError, zlib.error, ValueError, KeyError) as error:
         raise HydrolibError(f"{archive} is not LamaH-CE's whole hourly archive: {error}.") from None
 
@@ -62,6 +65,7 @@ def build(order: Order) -> xr.Dataset:
     folder = _extract(order)
     flows, heights = pd.read_parquet(folder / FLOWS), _heights(folder / LINKS)
     lowest = pd.Series(flows.attrs["lowest"]).reindex(heights.index)
+    flows = flows[flows.index.year.isin(order.years)]
     if not lowest[OUTLET] >= 0:
         raise HydrolibError(f"LamaH's gauge {OUTLET} has no whole record in {folder}.")
     rivers = []
@@ -80,7 +84,7 @@ def build(order: Order) -> xr.Dataset:
 
 
 def _extract(order: Order) -> Path:
-    return order.folder / f"{order.years[0]}-{order.years[-1]}"
+    return order.folder / "extract"
 
 
 def _check(file: Path) -> None:

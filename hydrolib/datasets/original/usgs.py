@@ -54,8 +54,10 @@ def build(order: Order) -> xr.Dataset:
     river = river_dataset(flow, stations.assign(above_reservoir=0))
     river["water_level"] = ("time", "node"), stage[river["node"].values], {"units": "m"}
     river = screened(river)
+    dropped = ", ".join(stations.index.difference(river["node"].values))
     return river.assign_attrs(
-        note=f"{river.sizes['node']} of our {len(stations)} candidates pass the paper's screening. "
+        note=f"{river.sizes['node']} of our {len(stations)} candidates pass the paper's screening "
+        f"(not: {dropped}). "
         "The paper has 45 gauges, and we do not have its list."
     )
 
@@ -94,9 +96,11 @@ def _download(order: Order, site: str, code: str, year: int) -> Path:
                     f"The USGS did not give {year} at gauge {site}: {error} Run again to resume; "
                     "a key in API_USGS_PAT raises your quota."
                 ) from None
-            # The waits add up to over an hour, after which the quota starts afresh.
-            wait = error.retry_after or 30 * transfer.PAUSE * 2**attempt
-            transfer.say(f"The USGS is busy, or your quota is spent: waiting {wait:.0f} s.")
+            # The waits for the quota add up to over an hour, after which it starts afresh.
+            spent = isinstance(error, dataretrieval.QuotaExhausted | dataretrieval.RateLimited)
+            wait = error.retry_after or (30 if spent else 1) * transfer.PAUSE * 2**attempt
+            cause = "Your USGS quota is spent" if spent else "The USGS did not answer"
+            transfer.say(f"{cause}: waiting {wait:.0f} s.")
             time.sleep(wait)
     target = order.folder / f"{site}-{code}-{year}.csv.gz"
     with atomic(target) as scratch:

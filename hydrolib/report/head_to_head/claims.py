@@ -9,10 +9,10 @@ from hydrolib.report.claims import (
     least_favourable,
     lies_within,
 )
-from hydrolib.report.comparison import Scored
+from hydrolib.report.comparison import Scored, averaged
 from hydrolib.report.head_to_head import graphs, tables
 from hydrolib.report.head_to_head.basins import Basins
-from hydrolib.report.head_to_head.standings import averaged, corrected
+from hydrolib.report.head_to_head.standings import corrected
 from hydrolib.report.page import Page
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.lineup import FRESHET, PAPERS, VAR

@@ -150,7 +150,7 @@ def hydrograph(axes: Axes, summary: xr.Dataset, observed: xr.DataArray, names: l
 
 
 def floods(basins: ByBasin) -> Figure:
-    """A `hydrograph` at each basin's largest gauge."""
+    """A `hydrograph` at each basin's most variable gauge."""
     figure, grid = panels(len(basins), 1, 0.5 + 1.45 * len(basins))
     for (axes,), (basin, one) in zip(grid, basins.items(), strict=True):
         observed, hourly = one.problem.dataset[one.problem.variable], one.problem.one_scale

@@ -1,16 +1,13 @@
 """Scores and paired differences on one basin, from a head-to-head summary."""
 
 import warnings
-from collections.abc import Iterable
 from functools import cached_property
 
-import numpy as np
 import xarray as xr
 
 from hydrolib import metrics
 from hydrolib.data.problem import Problem
-from hydrolib.report.comparison import Scored, gain
-from hydrolib.report.evidence import doubt_about, runs_named
+from hydrolib.report.comparison import Scored, doubt_about, gain, runs_named
 from hydrolib.stats import Interval
 from hydrolib.studies.head_to_head.summary import ERROR_TERMS, TestPeriod
 
@@ -86,11 +83,3 @@ class Standings:
 def corrected(scored: Scored, comparisons: int) -> Interval:
     """An interval that holds at 95% together with the others of its family (Bonferroni)."""
     return scored.interval(1 - 0.05 / comparisons)
-
-
-def averaged(scores: Iterable[Scored]) -> Scored:
-    """The mean over basins, seed by seed."""
-    each = list(scores)
-    by_seed = np.mean(np.broadcast_arrays(*(one.by_seed for one in each)), axis=0)
-    by_replicate = np.mean(np.broadcast_arrays(*(one.by_replicate for one in each)), axis=0)
-    return Scored(by_seed, by_replicate, min(one.blocks for one in each))

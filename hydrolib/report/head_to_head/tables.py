@@ -5,9 +5,9 @@ import json
 import pandas as pd
 import xarray as xr
 
-from hydrolib.report.comparison import gain
+from hydrolib.report.comparison import averaged, gain
 from hydrolib.report.head_to_head.basins import Basins, ByBasin
-from hydrolib.report.head_to_head.standings import averaged, corrected
+from hydrolib.report.head_to_head.standings import corrected
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.contest import DAILY_LEADS
 from hydrolib.studies.head_to_head.experiments import NO_CALENDAR, SQUARED

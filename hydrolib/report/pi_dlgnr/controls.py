@@ -11,7 +11,7 @@ from hydrolib.data.model import edges_of
 from hydrolib.report.evidence import Evidence
 from hydrolib.report.page import Page
 from hydrolib.report.pi_dlgnr.common import FULL
-from hydrolib.report.plots import forest, legend, panels
+from hydrolib.report.plots import panels
 from hydrolib.report.style import COLOURS
 from hydrolib.report.tables import by_step
 from hydrolib.studies.pi_dlgnr.benchmark import SHORT
@@ -57,17 +57,6 @@ def period(evidence: Evidence) -> str:
 def mean_lags(evidence: Evidence) -> pd.Series:
     """Each variant's mean lag index over edges and seeds."""
     return evidence.summary["mean_lag"].astype(float).groupby("name").mean().to_series()
-
-
-def forests(table: pd.DataFrame) -> Figure:
-    """A panel for each block of rows."""
-    blocks = table.index.unique(0)
-    figure, (row,) = panels(1, len(blocks), 1.2 + 0.42 * len(table) / len(blocks), sharey=True)
-    for axes, block in zip(row, blocks, strict=True):
-        forest(axes, table.loc[block])
-        axes.set(title=block, xlabel="MAE saved (%)")
-    legend(figure, axes)
-    return figure
 
 
 def graph_accuracy(page: Page) -> pd.DataFrame:

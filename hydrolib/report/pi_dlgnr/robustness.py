@@ -132,7 +132,7 @@ def attribution(page: Page) -> Iterator[Claim]:
     finding = lies_within(stats.combined_interval(heaviest, np.array([]), blocks=1), high=0.5)
     if (untrained := starting_kernels(learned).max(axis=1).mean()) < 0.5:
         reason = f"our starting kernels already give {untrained:.2f}; the paper's are not stated"
-        finding = replace(finding, verdict="not tested", reason=reason)
+        finding = finding.untested(reason)
     claim = "The learned kernels spread their weight over several lags."
     measure = "mean weight of the heaviest lag, under half; one kernel serves all steps"
     yield Claim("kernels-spread", "§6", claim, measure, page.main, {1: finding})

@@ -14,8 +14,7 @@ from hydrolib.report.claims import (
     least_favourable,
     lies_within,
 )
-from hydrolib.report.comparison import Scored, gain
-from hydrolib.report.evidence import doubt_about, runs_named
+from hydrolib.report.comparison import averaged, doubt_about, gain, runs_named
 from hydrolib.report.page import Page
 from hydrolib.report.prsobg.errors import Errors, probed
 from hydrolib.report.prsobg.tables import change, cost
@@ -103,12 +102,8 @@ def _inside(errors: Errors) -> Claim:
 
 def _average(errors: Errors, paper: pd.DataFrame) -> Claim:
     each = [errors.saved(FULL, BACKBONE, horizon) for horizon in HORIZONS]
-    by_seed, by_replicate = (
-        np.mean([getattr(one, part) for one in each], axis=0)
-        for part in ("by_seed", "by_replicate")
-    )
     size = np.mean([implied(paper, FULL, BACKBONE, f"RMSE {horizon}") for horizon in HORIZONS])
-    found = beats(Scored(by_seed, by_replicate, each[0].blocks).interval(), float(size))
+    found = beats(averaged(each).interval(), float(size))
     doubt = next(filter(None, (errors.doubt(h, FULL, BACKBONE) for h in HORIZONS)), "")
     claim = "It saves 38.3% on average, over river and mesh. (We test the river's part.)"
     return Claim("average", "§I", claim, SAVED, errors.basin, {"Mean": found.doubted(doubt)})

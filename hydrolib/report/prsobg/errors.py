@@ -9,8 +9,7 @@ from hydrolib import metrics
 from hydrolib.data.domain import Domain
 from hydrolib.data.model import edges_of
 from hydrolib.data.series import series_of
-from hydrolib.report.comparison import Scored, gain
-from hydrolib.report.evidence import doubt_about, runs_named
+from hydrolib.report.comparison import Scored, doubt_about, gain, runs_named
 from hydrolib.stats import Interval
 from hydrolib.studies.prsobg.rows import PERSISTENCE
 from hydrolib.studies.prsobg.settings import DAILY, HORIZONS, ROLES

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hydrolib.report import maps
-from hydrolib.report.evidence import runs_named
+from hydrolib.report.comparison import runs_named
 from hydrolib.report.plots import legend, panels
 from hydrolib.report.prsobg.bay import BayMap
 from hydrolib.report.prsobg.errors import Errors

@@ -16,7 +16,7 @@ SHORT = HORIZONS[0]
 DIGITS = {f"RMSE {h}": 3 for h in HORIZONS} | {f"saved {h} (%)": 0 for h in HORIZONS}
 
 
-def comparison(errors: Errors, names: Sequence[str], where: str = "all") -> pd.DataFrame:
+def comparison(errors: Errors, names: Sequence[str]) -> pd.DataFrame:
     """Tables I and II: some rows, then the simple models."""
     present = errors.summary(SHORT)["name"].values
     table = {}
@@ -25,8 +25,8 @@ def comparison(errors: Errors, names: Sequence[str], where: str = "all") -> pd.D
             column: value
             for h in HORIZONS
             for column, value in (
-                (f"RMSE {h}", errors.rmse(name, h, where).spread),
-                (f"saved {h} (%)", _saved(errors, name, h, where)),
+                (f"RMSE {h}", errors.rmse(name, h).spread),
+                (f"saved {h} (%)", _saved(errors, name, h, "all")),
             )
         }
     return pd.DataFrame.from_dict(table, "index").rename_axis("model")

@@ -17,7 +17,7 @@ from hydrolib.studies.dynastg_former.protocols import Protocols
 from hydrolib.studies.dynastg_former.settings import BASELINES, FULL, STEPS
 from hydrolib.studies.study import Part, group_name
 from hydrolib.training.runs import Run
-from hydrolib.training.selection import validation_nse
+from hydrolib.training.selection import validation_nse, varied
 from hydrolib.training.store import Fit
 from hydrolib.training.summary import Fits
 
@@ -61,12 +61,6 @@ def _comparison(protocols: Protocols, basin: str) -> tuple[Part, dict[int, Fits]
         step: protocols.store.named_fits(protocols.runs(basin, step)) for step in STEPS
     }
     part = {f"step_{step}": protocols.summary(fits[step]) for step in STEPS}
-    tried = {
-        name: [validation_nse(fit) for fit in candidates]
-        for name, candidates in protocols.candidates(basin).items()
-    }
-    grid = {"model": list(tried), "rate": list(protocols.settings.learning_rates)}
-    part["candidates"] = xr.Dataset({"nse": (list(grid), list(tried.values()))}, grid)
     return {group_name(name, basin, protocols.main): one for name, one in part.items()}, fits
 
 
@@ -103,9 +97,9 @@ def _shuffled(run: Run) -> Run:
     """The same graph, in which every gauge has taken another's place."""
     nodes = run.problem.dataset.sizes["node"]
     if run.model is DynaSTGFormer:
-        return replace(run, settings={**run.settings, "order": derangement(nodes, run.seed)})
+        return varied(run, order=derangement(nodes, run.seed))
     edges = relabelled(run.problem.training.links, nodes, run.seed)
-    return replace(run, settings={**run.settings, "edges": edges})
+    return varied(run, edges=edges)
 
 
 @torch.no_grad()

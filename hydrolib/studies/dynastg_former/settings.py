@@ -55,7 +55,7 @@ PROFILES = {
         recipe=Recipe(8, 32, weight_decay=0, check_every=4, patience=2),
         learning_rates=(1e-2, 3e-2),
         alphas=(3.0, 30.0),
-        original_years=(2024, 2024),
+        original_years=(2023, 2024),
         simulated_years=5,
         simulated_gauges=10,
     ),

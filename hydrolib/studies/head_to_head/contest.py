@@ -12,6 +12,7 @@ from hydrolib.data.problem import Problem
 from hydrolib.data.series import series_of
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.training.entries import Entry, pooled_mae, scored
+from hydrolib.training.selection import varied
 from hydrolib.training.store import Fit, RunStore
 
 LOOKBACK, DAILY_LEADS, FINER_LEADS = 30, 7, 30
@@ -60,8 +61,7 @@ class Contest:
 
     def seeded(self, name: str, **settings: Any) -> list[Entry]:
         """A model as chosen, for each seed if it has any randomness, with some settings changed."""
-        run = self.chosen(name)
-        run = replace(run, settings={**run.settings, **settings})
+        run = varied(self.chosen(name), **settings)
         if name in (*lineup.RIDGES, *lineup.UNTUNED):
             return [run]
         return [replace(run, seed=seed) for seed in self.effort.seeds]

@@ -17,7 +17,7 @@ from hydrolib.studies.head_to_head.lineup import FRESHET, MEDIAN, ONE_GAUGE, PER
 from hydrolib.studies.head_to_head.settings import FRESH, Settings
 from hydrolib.studies.head_to_head.summary import Fits, summarise, summarise_intervals
 from hydrolib.studies.study import Basins, Part
-from hydrolib.training.histories import histories
+from hydrolib.training.histories import named_histories
 from hydrolib.training.store import RunStore
 
 SQUARED, NO_CALENDAR = f"{FRESHET}, squared loss", f"{FRESHET}, no calendar"
@@ -90,7 +90,5 @@ def intervals(contests: Contests) -> Part:
 
 
 def _tuning(fits: Fits) -> xr.Dataset:
-    every = [(name, fit) for name, some in fits.items() for fit in some]
-    facts = histories([fit for _, fit in every]).drop_dims("check")
-    errors = [validation_mae(fit) for _, fit in every]
-    return facts.assign(mae=("run", errors)).assign_coords(name=("run", [n for n, _ in every]))
+    errors = [validation_mae(fit) for some in fits.values() for fit in some]
+    return named_histories(fits).drop_dims("check").assign(mae=("run", errors))

@@ -1,4 +1,4 @@
-"""The models that meet head to head, the three candidates of each, and its graph controls."""
+"""The models that meet head to head, the candidates of each, and its graph controls."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from hydrolib.data.graphs import relabelled
 from hydrolib.data.problem import Problem
 from hydrolib.training.entries import Entry
 from hydrolib.training.member import Recipe
+from hydrolib.training.selection import varied
 
 FRESHET, VAR, ONE_GAUGE, TREES = "Freshet", "VAR-Ridge", "One-gauge ridge", "Boosted trees"
 PERSISTENCE, CLIMATOLOGY, LSTM, MEDIAN = "Persistence", "Climatology", "LSTM", "VAR-Ridge, our loss"
@@ -18,7 +19,7 @@ PAPERS = PI_DLGNR, DYNASTG, RGRN, PRSOBG = "PI-DLGNR", "DynaSTG-Former", "RGrN",
 BENCHMARK = (FRESHET, *PAPERS, TREES, LSTM, VAR, ONE_GAUGE, PERSISTENCE, CLIMATOLOGY)
 GRAPH_MODELS = (FRESHET, *PAPERS)
 UNDIRECTED = (FRESHET, DYNASTG)  # they read each edge both ways
-GRAPHS = TRUE, REVERSED, SHUFFLED, NO_EDGES, ALONE = (
+TRUE, REVERSED, SHUFFLED, NO_EDGES, ALONE = (
     "true edges",
     "reversed edges",
     "shuffled edges",
@@ -136,14 +137,14 @@ def candidates(name: str, problem: Problem, effort: Effort, penalty: Penalty) ->
 
 
 def graph_controls(name: str, run: Entry, penalty: Penalty) -> dict[str, Entry]:
-    """The run under each of `GRAPHS`. Shuffling depends on its seed.
+    """The run under each graph. Shuffling depends on its seed.
 
     RGrN and PRSOBG hear other gauges only along edges, so for them no edges is one gauge.
     DynaSTG-Former keeps the graphs that it makes from the flows.
     """
 
     def changed(**settings: Any) -> Entry:
-        return replace(run, settings={**run.settings, **settings})
+        return varied(run, **settings)
 
     if name == PI_DLGNR:  # left on, a penalty along wrong edges would do harm by itself
         run = changed(**NO_PENALTY)

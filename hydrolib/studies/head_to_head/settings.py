@@ -66,6 +66,8 @@ def _original(years: int) -> Basins:
     found = {}
     for name in ("glofas_yangtze", "glofas_pearl", "glofas_yellow", "usgs_delaware", "lamah"):
         first, last = datasets.ORIGINALS[name].years or (0, 0)
+        if name.startswith("glofas") and years <= last - first:
+            last = 2021  # a short span must lie within Open-Meteo's
         found[name] = datasets.load(name, (max(first, last + 1 - years), last))
     return found | {"usgs_delaware": aggregated(found["usgs_delaware"], "24h", 0)}
 

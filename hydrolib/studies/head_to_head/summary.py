@@ -11,7 +11,7 @@ from hydrolib import metrics
 from hydrolib.data.problem import Problem
 from hydrolib.sums import pair_sums
 from hydrolib.training.entries import Entry, scored
-from hydrolib.training.histories import histories
+from hydrolib.training.histories import named_histories
 from hydrolib.training.intervals import TAILS, Intervals, spread
 from hydrolib.training.store import Fit
 from hydrolib.training.summary import block_width, rounded
@@ -141,10 +141,7 @@ def summarise_intervals(fits: Fits) -> xr.Dataset:
 
 
 def _named(summary: xr.Dataset, fits: Fits) -> xr.Dataset:
-    every = [fit for some in fits.values() for fit in some]
-    names = [name for name, some in fits.items() for _ in some]
-    summary = xr.merge([summary, histories(every)]).assign_coords(name=("run", names))
-    problem = every[0].run.problem
-    return summary.assign_attrs(
+    problem = next(iter(fits.values()))[0].run.problem
+    return xr.merge([summary, named_histories(fits)]).assign_attrs(
         dataset=problem.dataset.attrs["name"], data_key=problem.settings["dataset"]
     )

@@ -59,14 +59,20 @@ def twin(problem: Reconstruction) -> Reconstruction:
 
 def best_observed(problem: Reconstruction, count: int) -> list[str]:
     """The segments with the most training observations; among equals, the upper ones."""
-    counts = problem.dataset[problem.variable][problem.train].count("time").to_series()
+    counts = _testable(problem)[problem.train].count("time").to_series()
     return counts.nlargest(count).index.tolist()
 
 
 def flow_classes(problem: Reconstruction) -> pd.Series:
     """Each gauge's quartile of mean observed flow in training, from low to high."""
-    mean = problem.dataset[FLOW][problem.train].mean("time").to_series().dropna().sort_values()
+    mean = _testable(problem)[problem.train].mean("time").to_series().dropna().sort_values()
     return pd.qcut(mean, len(FLOW_CLASSES), labels=FLOW_CLASSES).astype(str)
+
+
+def _testable(problem: Reconstruction) -> xr.DataArray:
+    """The series, less the segments that are never observed in the test years."""
+    series = problem.dataset[problem.variable]
+    return series.sel(node=series[problem.test].notnull().any("time"))
 
 
 def _simulated(name: str, variable: str, nodes: int, settings: Settings) -> xr.Dataset:

@@ -27,7 +27,7 @@ from hydrolib.studies.pgrgrn.settings import (
 from hydrolib.studies.pgrgrn.summary import summaries, summarise
 from hydrolib.studies.study import Part
 from hydrolib.training.guided_runs import Graph
-from hydrolib.training.histories import histories
+from hydrolib.training.histories import named_histories
 from hydrolib.training.store import Fit
 
 PAPER_BUDGET, NOT_TUNED, RESTRICTED = "paper's budget", "Pre-trained only", "restricted"
@@ -83,15 +83,14 @@ def _emulation(
         FULL: [fit.run.start for fit in fits[row(FULL, 1, PAPER_BUDGET)]],
         "Local LSTMs": [fit.run.local for fit in fits[row(FULL, 1, PAPER_BUDGET)]],
     }
-    done = protocols.store.fits(run for runs in earlier.values() for run in runs)
-    sim = xr.concat([fit.predictions() for fit in done], "run")
+    done = protocols.store.named_fits(earlier)
+    sim = xr.concat([fit.predictions() for some in done.values() for fit in some], "run")
     simulation = problem.dataset[f"simulated_{problem.variable}"][problem.test]
     scores = {
         score.__name__: score(obs=simulation, sim=sim, dim=("time", "node"))
         for score in (metrics.rmse, metrics.nse)
     }
-    names = [name for name, runs in earlier.items() for _ in runs]
-    return histories(done).assign(scores).assign_coords(name=("run", names))
+    return named_histories(done).assign(scores)
 
 
 def unseen(protocols: Protocols, variable: str) -> dict[str, Labels]:

@@ -16,10 +16,10 @@ from hydrolib.studies.pi_dlgnr.protocols import (
     VALIDATION_FRACTION,
     Protocols,
     inferred_edges,
-    varied,
 )
 from hydrolib.studies.study import Part
 from hydrolib.training.runs import Run
+from hydrolib.training.selection import varied
 
 SUPPORTS = (1, 3, 14, 30)  # around the nominal 7; a support of 1 is the instantaneous message
 FOLD_ENDS, FOLD_TEST = (0.55, 0.7, 0.85, 1.0), 0.15  # as shares of the record

@@ -14,7 +14,7 @@ from hydrolib.studies.pi_dlgnr.settings import LEADS, NEURAL, Settings
 from hydrolib.studies.study import Basins, group_name
 from hydrolib.training.member import Recipe
 from hydrolib.training.runs import Run
-from hydrolib.training.selection import best
+from hydrolib.training.selection import best, varied
 from hydrolib.training.store import Fit, RunStore
 from hydrolib.training.summary import Fits, summarise
 
@@ -48,11 +48,6 @@ def inferred_edges(problem: Problem, **thresholds: float) -> Edges:
     """The paper's graph, from the training period."""
     train = problem.training
     return infer_edges(train.positions[0], train.series.mean("time").values, **thresholds)
-
-
-def varied(run: Run, **settings: Any) -> Run:
-    """The same run with some of the model's settings changed."""
-    return replace(run, settings={**run.settings, **settings})
 
 
 class Protocols:

@@ -12,11 +12,12 @@ from hydrolib.data.graphs import Edges, jaccard, shuffle_sources
 from hydrolib.models.base import edge_index
 from hydrolib.models.pi_dlgnr import PIDLGNR
 from hydrolib.studies.pi_dlgnr.diagnostics import trained, with_mean_lag
-from hydrolib.studies.pi_dlgnr.protocols import PENALTIES, Protocols, inferred_edges, varied
+from hydrolib.studies.pi_dlgnr.protocols import PENALTIES, Protocols, inferred_edges
 from hydrolib.studies.pi_dlgnr.settings import LEADS
 from hydrolib.studies.study import Part
 from hydrolib.training.forecasting import ForecastTask
 from hydrolib.training.runs import Run
+from hydrolib.training.selection import varied
 from hydrolib.training.store import Fit
 
 WEST_TOLERANCES = (0.0, 0.05, 0.1, 0.2, 0.5)

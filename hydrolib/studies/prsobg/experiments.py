@@ -15,6 +15,7 @@ from hydrolib.studies.prsobg.settings import BAY, DAILY, HORIZONS, RIVER, TREE
 from hydrolib.studies.prsobg.summary import standardised, summarise, validation_rmse
 from hydrolib.studies.study import Part
 from hydrolib.training.rollouts import RolloutRun
+from hydrolib.training.selection import varied
 
 PAIR = BACKBONE, FULL
 TRUE_BOUNDARY = f"{BACKBONE}, true boundary"
@@ -110,7 +111,7 @@ def _true_boundary(runs: Runs) -> Runs:
 def _shuffled(run: RolloutRun) -> RolloutRun:
     """The same tree, in which every gauge has taken another's place."""
     edges = relabelled(run.problem.training.links, run.problem.dataset.sizes["node"], run.seed)
-    return replace(run, settings={**run.settings, "edges": edges})
+    return varied(run, edges=edges)
 
 
 def _learned(model: torch.nn.Module) -> xr.Dataset:

@@ -15,7 +15,7 @@ from hydrolib.studies.prsobg.settings import CHAIN, HORIZONS
 from hydrolib.studies.prsobg.summary import BLOCKS
 from hydrolib.studies.study import Part
 from hydrolib.sums import pair_sums
-from hydrolib.training.histories import histories
+from hydrolib.training.histories import named_histories
 from hydrolib.training.rollouts import RolloutTask
 
 UNTRAINED, OWN, TWO_POINT = "Untrained ghost", "Boundary node", "Boundary node and neighbour"
@@ -59,9 +59,7 @@ def chain(protocols: Protocols) -> Part:
         "probe": sums.rename(time="block")
         .assign(shown=sim[:, :SHOWN, 0].astype("float32"))
         .assign_attrs(first=problem.split.test.start),
-        CHAIN: histories([*fits[VIRTUAL], *fits[GHOST]]).assign_coords(
-            name=("run", [name for name, seeds in fits.items() for _ in seeds])
-        ),
+        CHAIN: named_histories(fits),
     }
 
 

@@ -26,6 +26,7 @@ from hydrolib.studies.prsobg.summary import summarise, validation_rmse
 from hydrolib.studies.study import Basins, Part
 from hydrolib.training.levelling import levelled
 from hydrolib.training.rollouts import RolloutRun
+from hydrolib.training.selection import varied
 from hydrolib.training.store import Fit, RunStore
 
 Runs = dict[str, list[RolloutRun]]
@@ -71,7 +72,7 @@ class Protocols:
         """A row as chosen, for each seed, with some of its model's settings changed."""
         tuned_as = name if name in rows.TABLE_1 else rows.GHOST
         run = self._run(role, name, self.budget(role).learning_rate or self.rates()[tuned_as])
-        run = replace(run, settings={**run.settings, **settings})
+        run = varied(run, **settings)
         return [replace(run, seed=seed) for seed in self.budget(role).seeds]
 
     def table(self, role: str, names: Iterable[str]) -> Runs:
@@ -134,7 +135,7 @@ def with_steps(budget: Budget, steps: int, run: RolloutRun) -> RolloutRun:
 
 def trained_for(horizon: int, run: RolloutRun) -> RolloutRun:
     """A network that rolls out only so far. A ridge fits each lead by itself anyway."""
-    return replace(run, settings={**run.settings, "leads": horizon}) if run.recipe else run
+    return varied(run, leads=horizon) if run.recipe else run
 
 
 def _best(fits: list[Fit[RolloutRun]]) -> RolloutRun:

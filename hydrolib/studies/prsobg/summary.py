@@ -9,7 +9,7 @@ from hydrolib import metrics
 from hydrolib.data.domain import Domain
 from hydrolib.data.problem import Problem
 from hydrolib.sums import pair_sums
-from hydrolib.training.histories import histories
+from hydrolib.training.histories import named_histories
 from hydrolib.training.rollouts import RolloutRun
 from hydrolib.training.store import Fit
 
@@ -88,14 +88,11 @@ def summarise(fits: Mapping[str, Sequence[Fit[RolloutRun]]], horizon: int) -> xr
             row["weighted"] = weighted.sum("node").dot(blocks)
         # An infinite error times a mask's zero is NaN, which a later sum would skip.
         rows.append((row if np.isfinite(sums["squared"]).all() else _failed(row)).astype("float32"))
-    summary = xr.merge([xr.concat(rows, "run"), histories(every)])
+    summary = xr.merge([xr.concat(rows, "run"), named_histories(fits)])
     if weights is not None:
         low, high = metrics.IMPORTANCE_LIMITS
         summary["clipped"] = ((weights < low) | (weights > high)).mean(["time", "node"])
-    names = [name for name, some in fits.items() for _ in some]
-    return summary.assign_coords(name=("run", names)).assign_attrs(
-        dataset=problem.dataset.attrs["name"], windows=len(origins)
-    )
+    return summary.assign_attrs(dataset=problem.dataset.attrs["name"], windows=len(origins))
 
 
 def _failed(row: xr.Dataset) -> xr.Dataset:
