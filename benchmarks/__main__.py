@@ -9,6 +9,7 @@ import pandas as pd
 
 from benchmarks.case import Case
 from benchmarks.reading import reading
+from benchmarks.ridges import ridge
 from benchmarks.scoring import bootstrap, scoring
 from benchmarks.training import dynastg, prsobg, rgrn, stack, tgcn
 from hydrolib.training.provenance import provenance
@@ -21,6 +22,8 @@ def cases() -> Iterator[Case]:
     yield scoring((365, 5, 1))
     yield bootstrap((4811, 25, 3))
     yield bootstrap((365, 5, 1))
+    yield ridge(gauges=31, years=50)
+    yield ridge(gauges=6, years=5)
     yield stack(gauges=6, batch=32, seeds=32)
     yield stack(gauges=21, batch=1024, seeds=3)
     yield rgrn(segments=42, models=9)

@@ -40,7 +40,7 @@ def main() -> None:
     """Each model gets a new problem, so that it shares no solve with another."""
     names = [n for n in models.__all__ if issubclass(getattr(models, n), models.Forecaster)]
     names.remove("Forecaster")
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for size, (gauges, years) in SIZES.items():
         river = simulate_river(random_network(gauges), 365 * years, noise=0.05)
         rows = pd.DataFrame({name: measure(name, Problem(river)) for name in names}).T

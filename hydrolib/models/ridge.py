@@ -58,11 +58,12 @@ class Ridge(Forecaster):
         if not alpha > 0:
             raise HydrolibError(f"The ridge penalty must be positive, not {alpha}.")
         groups, inputs, outputs = self.weight.shape
-        gram, moment = _kept_sums(type(self), train) if self.shares_sums else self.sums(train)
+        kind: Any = type(self)
+        gram, moment = _kept_sums(kind, train) if self.shares_sums else self.sums(train)
         penalty = torch.tensor([alpha] * inputs + [0.0], dtype=torch.float64)
         solution, windows = torch.empty_like(moment), train.windows
         absent = windows.targets.isnan().T.contiguous().numpy()
-        gappy, first_targets = absent.any(axis=1), np.array(windows.origins) + 1
+        gappy, first_targets = np.asarray(absent.any(axis=1)), np.array(windows.origins) + 1
 
         # Outputs that lack the same rows share a solve, with those rows taken out again.
         for group in range(groups):

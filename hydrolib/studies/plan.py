@@ -102,8 +102,8 @@ def _published(study: Study, part: str, basins: Basins) -> dict[str, float]:
     names = json.loads((study.record.parent / "provenance.json").read_text("utf-8"))["datasets"]
     gauges = {name: one.sizes["node"] for name, one in zip(names, basins.values(), strict=False)}
     seconds: dict[str, float] = {}
-    for group in read_part(study.record / f"{part}.nc").children.values():
-        if "key" in group:
+    for child in read_part(study.record / f"{part}.nc").children.values():
+        if "key" in (group := child.to_dataset()):
             theirs = group.sizes.get("node", 1)
             ours = gauges.get(group.attrs.get("dataset", ""), theirs) if theirs > 1 else 1
             keys, times = group["key"].values, group["seconds"].values * ours / theirs
