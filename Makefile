@@ -20,7 +20,7 @@ book: $(READY)  ## Render the published record to _build/html, without training
 	$(BIN)/hydrolib book --out _build
 
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 lint: $(READY)
 	$(BIN)/ruff check .
