@@ -10,8 +10,18 @@ parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc]
   config:
+    extensions:  # in place of Jupyter Book's own list, whose Thebe script fails on every page
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_title: Do river graphs help?

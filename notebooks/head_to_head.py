@@ -402,7 +402,7 @@ page.say(f"""
     - **The budget is small.** The papers' networks are {effort.hidden} wide, and take at most
       {text.listed(f"{round(rival.steps * effort.steps):,} steps of {rival.batch_size * effort.batch} windows ({name})" for name, rival in lineup.RIVALS.items() if name in PAPERS)}.
       The slow ones get fewer windows: at the `cpu` profile PRSOBG sees about as many as a long record has, once. With more, or with more candidates where validation chose the highest rate, they may do better. Of the
-      benchmark's runs, {(shown["status"] == "diverged").sum()} diverged, and these were [still improving](../method.md#verdicts):
+      benchmark's runs, {(shown["status"] == "diverged").sum()} diverged, and these were [still improving](../method.html#verdicts):
       {text.listed(f"{count} of {name}" for name, count in improving.items())}.
     - **Freshet is ours**, and the main score is the one that it was designed for. It and the trees also cap a forecast flow at twice the highest known one.
     - **RGrN was not made for this task.** Its paper predicts unobserved places from the weather.

@@ -6,6 +6,6 @@ trains needs none of their libraries.
 
 from hydrolib import lazy
 
-__getattr__ = lazy.attributes(
+__getattr__, __dir__ = lazy.attributes(
     __name__, {"read": "reading.record", "inspect": "reading.description"}
 )

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hydrolib.gauges.forecasting import forecast
 
 __all__ = ["SAMPLE", "compare", "fit", "forecast"]
-__getattr__ = lazy.attributes(
+__getattr__, __dir__ = lazy.attributes(
     __name__, {"compare": "comparing", "fit": "fitting", "forecast": "forecasting"}
 )
 

@@ -79,4 +79,4 @@ _MODULES = {
     "Transformer": "transformer",
 }
 __all__ = sorted(_MODULES)
-__getattr__ = lazy.attributes(__name__, _MODULES)
+__getattr__, __dir__ = lazy.attributes(__name__, _MODULES)

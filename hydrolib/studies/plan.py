@@ -82,9 +82,9 @@ def lines(studies: Iterable[Study], profile: str, data: str) -> Iterator[str]:
         yield study.name
         for part, state, seconds in plan(study, profile, data):
             total += seconds
-            yield f"  {part:<13}{state}" + f"; about {_duration(seconds)}" * (seconds > 0)
+            yield f"  {part:<13}{state}" + f"; {_duration(seconds)}" * (seconds > 0)
     yield (
-        f"About {_duration(total)} of training remain, on one CPU core. "
+        f"Left to train, on one CPU core: {_duration(total)}. "
         "That is scaled from the published runs, and may be off severalfold."
         if total
         else "Next to nothing remains to be trained."
@@ -93,8 +93,8 @@ def lines(studies: Iterable[Study], profile: str, data: str) -> Iterator[str]:
 
 def _duration(seconds: float) -> str:
     if seconds < 5400:
-        return f"{max(1, round(seconds / 60))} min"
-    return f"{float(f'{seconds / 3600:.2g}'):,g} h"
+        return f"about {round(seconds / 60)} min" if seconds >= 60 else "under a minute"
+    return f"about {float(f'{seconds / 3600:.2g}'):,g} h"
 
 
 def _published(study: Study, part: str, basins: Basins) -> dict[str, float]:

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -43,4 +44,4 @@ def test_the_estimate_for_the_published_profile_is_what_its_runs_took(open_data)
 def test_a_dry_run_downloads_no_original_data():
     lines = list(plan.lines([studies.load("prsobg")], "paper", "original"))
     assert "waits for lamah (14.8 GB)" in lines[1]
-    assert "h of training remain" in lines[-1]
+    assert re.search(r"CPU core: about [\d,]+ h", lines[-1])
