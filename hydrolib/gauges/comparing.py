@@ -34,7 +34,7 @@ def compare(
     log: Log = lambda message: None,
     **reading: Any,
 ) -> Path:
-    """Train and score models on a record, write the report and its tables to `out`, and return its path.
+    """Train and score models on a record, write the results to `out`, and return the report.
 
     Persistence is always among the `models`. `reading` takes the options of `data.read`.
     """
