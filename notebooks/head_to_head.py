@@ -62,6 +62,7 @@ mean_gain = averaged(one.saving(FRESHET, VAR) for one in basins.daily.values()).
 worth = graphs.savings(basins.graphs, [OTHERS, MAP])
 informative = worth[[graphs.learned(basins.graphs[basin], name) for basin, name in worth.index]]
 mixing = informative[~informative.index.isin(lineup.EDGES_ONLY, "model")].dropna()
+along_edges = informative[informative.index.isin(lineup.EDGES_ONLY, "model")]
 winners = {
     basin: min(one.names, key=lambda name: one.mae(name).mean) for basin, one in basins.main.items()
 }
@@ -82,7 +83,8 @@ findings = f"""
     - **Do other gauges help? {page.answer(mixing[OTHERS])}** A model that may hear every gauge saves
       {span(mixing[OTHERS])} of the mean absolute error (MAE) that it makes on each gauge alone.
     - **Does the river graph help beyond that? {page.answer(mixing[MAP])}** Giving the same model the true links
-      saves {span(mixing[MAP], 1)} more.
+      saves {span(mixing[MAP], 1)} more. A model that hears others only along its edges can need them: there, true links
+      save {span(along_edges[MAP])} over shuffled ones.
     - **Do the papers' models beat a tuned ridge regression? {page.answer(over_ridge.loc[list(PAPERS)].values.flat)}** At our
       small budget they are {text.tally(over_ridge.loc[list(PAPERS)].values.flat)}.
     - **What to use.** Freshet, our own small network, has the lowest MAE on
@@ -274,12 +276,11 @@ page.figure(
 )
 
 # %%
-along_edges = informative[informative.index.isin(lineup.EDGES_ONLY, "model")]
 page.say(f"""
     For the three models that hear every gauge anyway, other gauges are {text.tally(mixing[OTHERS])}; the true links are
     {text.tally(mixing[MAP])}. For RGrN and PRSOBG, true links save {span(along_edges[MAP])} over shuffled ones, and are
-    {text.tally(along_edges[MAP])}. These counts leave out the {len(worth) - len(informative)} cases in which a model does not measurably beat
-    persistence, since its controls then say little.
+    {text.tally(along_edges[MAP])}. These counts leave out any model that does not measurably beat
+    persistence, since its controls then say little: {text.listed(f"{name} on `{basin}`" for basin, name in worth.index.difference(informative.index))}.
 """)
 
 # %%

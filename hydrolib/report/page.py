@@ -202,7 +202,7 @@ class Page:
             ```
 
             The chapter shows {len(runs)} runs, of which {(runs["status"] == "diverged").sum()}
-            diverged. They took {runs["seconds"].sum() / 60:.0f} minutes, added up, on
+            diverged. They took {runs["seconds"].sum() / 60:.0f} min, added up, on
             {text.listed(sorted(set(runs["device"])))}, at commit
             {text.listed(sorted(set(runs["commit"])))}. Runs that only prepare these, such as the
             candidates that lost, come on top.

@@ -1,6 +1,7 @@
 """One study for each chapter: which runs it needs at each profile."""
 
 import importlib
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,9 @@ from hydrolib.errors import HydrolibError
 
 if TYPE_CHECKING:
     from hydrolib.studies.study import Study
+
+# Every notebook imports this first. The warning would put a local path on its page.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 CHAPTERS = ("pi_dlgnr", "dynastg_former", "pgrgrn", "prsobg", "head_to_head", "your_gauges")
 
