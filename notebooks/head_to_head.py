@@ -56,6 +56,7 @@ page.banner()
 # %%
 judged = claims.judge(page)
 over_ridge = tables.savings(basins.main, VAR)
+floods, lows = (tables.savings(basins.main, VAR, subset) for subset in ("flood", "low"))
 gains, covered = tables.gains(basins), tables.intervals(basins)
 ingredients = tables.ingredients(basins)
 mean_gain = averaged(one.saving(FRESHET, VAR) for one in basins.daily.values()).interval()
@@ -80,16 +81,17 @@ def span(values: pd.Series, digits: int = 0) -> str:
 
 
 findings = f"""
-    - **Do other gauges help? {page.answer(mixing[OTHERS])}** A model that may hear every gauge saves
+    - **Do other gauges help? {page.answer(mixing[OTHERS])}** On {controlled}, a model that may hear every gauge saves
       {span(mixing[OTHERS])} of the mean absolute error (MAE) that it makes on each gauge alone.
     - **Does the river graph help beyond that? {page.answer(mixing[MAP])}** Giving the same model the true links
-      saves {span(mixing[MAP], 1)} more. A model that hears others only along its edges can need them: there, true links
-      save {span(along_edges[MAP])} over shuffled ones.
-    - **Do the papers' models beat a tuned ridge regression? {page.answer(over_ridge.loc[list(PAPERS)].values.flat)}** At our
-      small budget they are {text.tally(over_ridge.loc[list(PAPERS)].values.flat)}.
+      saves {span(mixing[MAP], 1)} more. RGrN, which hears others only along its edges, can need them: they
+      save it {each(worth[MAP].xs(lineup.RGRN, level="model"))}.
+    - **Do the papers' models beat a tuned ridge regression? {page.answer(over_ridge.loc[list(PAPERS)].values.flat)}** Adapted to
+      one task, and at our small budget, they are {text.tally(over_ridge.loc[list(PAPERS)].values.flat)}.
     - **What to use.** Freshet, our own small network, has the lowest MAE on
       {list(winners.values()).count(FRESHET)} of {len(winners)} rivers. On the daily ones it saves {text.percent(mean_gain, 1)}
-      of the ridge's. It trains in {text.span(seconds, 0)} seconds on one core, and gives prediction intervals.
+      of the ridge's, and it trains in {text.span(seconds, 0)} seconds on one core. We designed it on the open rivers; on {len(basins.fresh)} fresh records
+      it saves {span(gains["MAE saved (%)"][list(basins.fresh)])}. On floods it measurably beats the ridge on only {sum(gain.low > 0 for gain in floods.loc[FRESHET])} of {len(winners)}.
 """
 page.keep("headline.md", page.with_basis(findings, main))
 missed = [name for name in basins.daily if gains["MAE saved (%)"][name].estimate < LEAST_GAIN]
@@ -100,7 +102,7 @@ page.verdicts(f"""{findings.rstrip()}
       cover {text.span(covered["covered (%)"], 1, "%")}; the aim was {text.span(COVERAGE_LIMITS, 0, "%")}
       ({f"missed on {text.listed(outside)}" if len(outside) else "met"}). These are estimates; the verdicts below ask more, that a
       whole interval meet the target.
-    - **On records that its design never saw**, it saves {each(gains["MAE saved (%)"][list(basins.fresh)], 1)}.
+    - **On records that its design never saw**, where it met only the ridge and persistence, it saves {each(gains["MAE saved (%)"][list(basins.fresh)], 1)}.
 """)
 
 # %% [markdown]
@@ -117,7 +119,7 @@ page.keep("gain.csv", tables.gain_file(basins).to_csv(float_format="%.4f", linet
 # ## The protocol
 #
 # Every model reads the last 30 steps of all gauges, and forecasts every gauge from every origin of the last 30% of the record.
-# Of the first 70%, the last 15% is for validation. Flows are modelled as standardised $\log(1 + Q)$, and stages on one scale. No model
+# Of the first 70%, the last 15% is for validation. Flows are given as standardised $\log(1 + Q)$, which Freshet and the trees transform again, and stages on one scale. No model
 # sees the weather. Freshet, the trees and climatology also read the date, which the papers' models have no input for;
 # [Freshet without it](#where-the-gain-comes-from) is the like-for-like row.
 #
@@ -208,7 +210,8 @@ page.save("kge_gained", kge, dataset=main)
 page.say(f"""
     The score matters. A model trained on the absolute error forecasts the median, and so gives up rare rises that NSE and KGE reward.
     Against the ridge, with corrected intervals, Freshet's NSE is {text.tally(nse.loc[FRESHET])}, and its KGE is
-    {text.tally(kge.loc[FRESHET])}. The papers' models' NSE is {text.tally(nse.loc[list(PAPERS)].values.flat)}. KGE also rewards the
+    {text.tally(kge.loc[FRESHET])}. The papers' models' NSE is {text.tally(nse.loc[list(PAPERS)].values.flat)}, and their KGE is
+    {text.tally(kge.loc[list(PAPERS)].values.flat)}. KGE also rewards the
     right variance, which a cautious forecast lacks: persistence's KGE is {text.tally(kge.loc[PERSISTENCE])}.
 """)
 
@@ -218,7 +221,6 @@ page.say(f"""
 # A flood is an observation above the gauge's 90th percentile in training, and a low flow is one below its 10th.
 
 # %%
-floods, lows = (tables.savings(basins.main, VAR, subset) for subset in ("flood", "low"))
 page.save("floods", floods, dataset=main)
 page.figure(
     "floods",
@@ -276,11 +278,19 @@ page.figure(
 )
 
 # %%
+over_none = graphs.savings(basins.graphs, [f"over {lineup.NO_EDGES}"]).iloc[:, 0]
 page.say(f"""
     For the three models that hear every gauge anyway, other gauges are {text.tally(mixing[OTHERS])}; the true links are
     {text.tally(mixing[MAP])}. For RGrN and PRSOBG, true links save {span(along_edges[MAP])} over shuffled ones, and are
     {text.tally(along_edges[MAP])}. These counts leave out any model that does not measurably beat
     persistence, since its controls then say little: {text.listed(f"{name} on `{basin}`" for basin, name in worth.index.difference(informative.index))}.
+    They go by the intervals alone; the claims above also withhold a verdict where a run was still improving.
+
+    Beating shuffled edges may only mean that wrong neighbours do harm. Over no edges at all, true links save
+    {"; and ".join(f"{name} {each(over_none.xs(name, level='model'), 1)}" for name in lineup.EDGES_ONLY)}.
+    Nor do other gauges help everywhere alike: VAR-Ridge saves
+    {each(pd.Series({name: one.saving(VAR, lineup.ONE_GAUGE).interval() for name, one in basins.main.items()}))}
+    over the one-gauge ridge, with plain intervals.
 """)
 
 # %%
@@ -320,11 +330,13 @@ page.table(
 #    where $s_h$ is the gauge's mean absolute change over $h$ steps in training, $v_t$ grows with how lively the window is, and $f_h$ is the
 #    network's output.
 # 2. **One network for all gauges**, 32 wide, with a few weights of each gauge's own. It reads changes over twelve spans, the distance to recent
-#    medians, the level and the season.
+#    medians, the level, the season, the day of the week and the time of day.
 # 3. **Let gauges meet in a bottleneck.** In each of three blocks they write to 16 shared slots and read from them. The cost is linear in the number
 #    of gauges, and no links are needed. If there are links, a gauge also reads its neighbours' features.
 # 4. **Train on the absolute error**, weighted by the square root of the flow, with the pinball loss for the 5% and 95% quantiles. Weight decay is strong, and stronger
 #    on short records.
+#
+# Water levels keep their own scale: they get neither the asinh nor the weight.
 
 # %%
 page.figure("freshet", figures.freshet(), "Freshet.", "A diagram of Freshet's parts.", dataset="")
@@ -332,7 +344,7 @@ page.figure("freshet", figures.freshet(), "Freshet.", "A diagram of Freshet's pa
 # %% [markdown]
 # We chose all this on the validation periods of the five open rivers, in about a hundred trials. No other model had that much attention, and the other
 # chapters had already shown these rivers' test years. So after fixing the design we scored it once on two records that no chapter had used: the Delaware
-# in 1980–2009, and the Juniata before 1966. Each is split like the others.
+# in 1980–2009, and the Juniata before 1966. So one is earlier years of a design river, and only the other is a new river. Each is split like the rest.
 
 # %%
 page.table(
@@ -396,19 +408,28 @@ page.figure(
 # %%
 effort = results.settings.effort
 shown = pd.concat(
-    one.summary[["name", "improving", "status"]].to_dataframe() for one in basins.main.values()
+    one.summary[["key", "name", "improving", "status"]].to_dataframe()
+    for one in (*basins.main.values(), *basins.graphs.values())
+).drop_duplicates("key")
+tried = [one.runs(name) for one in basins.tuning.values() for name in PAPERS]
+at_top = sum(int(runs["mae"].argmin("run")) == runs.sizes["run"] - 1 for runs in tried)
+own = max(
+    lineup.freshet_recipe(one.problem, min(1, effort.steps)).steps for one in basins.main.values()
 )
 improving = shown[shown["improving"].astype(bool)]["name"].value_counts()
+limits_of_the_rivers = """On the Danube most water passes from gauge to gauge within a day, which daily steps can hardly resolve. The Rhine has
+      20 months to train on and 10 to test. The Yellow River, with long reaches, has graph controls only in the PI-DLGNR chapter, where links do help a little."""
 page.say(f"""
     - **The budget is small.** The papers' networks are {effort.hidden} wide, and take at most
       {text.listed(f"{round(rival.steps * effort.steps):,} steps of {rival.batch_size * effort.batch} windows ({name})" for name, rival in lineup.RIVALS.items() if name in PAPERS)}.
-      The slow ones get fewer windows: at the `cpu` profile PRSOBG sees about as many as a long record has, once. With more, or with more candidates where validation chose the highest rate, they may do better. Of the
-      benchmark's runs, {(shown["status"] == "diverged").sum()} diverged, and these were [still improving](../method.html#verdicts):
-      {text.listed(f"{count} of {name}" for name, count in improving.items())}.
+      Freshet takes at most {own:,} steps of 32. The slow ones get fewer windows: at the `cpu` profile PRSOBG sees about as many as a long record has, once. In {at_top} of {len(tried)} cases
+      validation chose the highest rate on offer for that variant. With more steps or candidates, they may do better. Of the benchmark's and the graph controls' runs, {(shown["status"] == "diverged").sum()} diverged, and these were [still improving](../method.html#verdicts):
+      {text.listed(f"{count} of “{name}”" for name, count in improving.items())}.
     - **Freshet is ours**, and the main score is the one that it was designed for. It and the trees also cap a forecast flow at twice the highest known one.
-    - **RGrN was not made for this task.** Its paper predicts unobserved places from the weather.
-    - **The graph controls** ran on {controlled}, with each model's settings as chosen with the true links. Our open rivers have few gauges and long records, from
-      which a model can learn who follows whom. Links may be worth more with hundreds of gauges, or a short record.
+    - **These are our adaptations.** RGrN's paper predicts unobserved places from the weather, and PRSOBG's is about drift on graphs of hundreds of nodes and more.
+    - **The graph controls** ran on {controlled}, with each model's settings as chosen with the true links. Our open rivers have few gauges, so
+      a model can learn who follows whom. Links may be worth more with hundreds of gauges, or a short record.
+      {limits_of_the_rivers * (data == "open")}
     - **{"GloFAS" if data == "original" else "`niger`"} is model output**, and far smoother than a gauge.
 """)
 

@@ -91,7 +91,7 @@ printed(reader.inspect(FLOWS, LINKS).splitlines())
 # hydrolib compare flows.csv --network links.csv --out comparison
 # ```
 #
-# This runs the [head-to-head protocol](head_to_head.ipynb#the-protocol) with the faster models. It writes `comparison/report.html`, which starts with a recommendation:
+# This runs the [head-to-head protocol](head_to_head.ipynb#the-protocol) with the faster models, and a logarithm that is fitted to each gauge's size. It writes `comparison/report.html`, which starts with a recommendation:
 
 # %%
 page.say(f"> {found.recommendation()}\n\n{found.periods()} {prepared.notes[-1]}")
@@ -100,7 +100,8 @@ page.say(f"> {found.recommendation()}\n\n{found.periods()} {prepared.notes[-1]}"
 page.table("ranking", found.ranking, document.RANKING, digits=document.DIGITS, dataset="")
 
 # %% [markdown]
-# Two years are little. The test period is seven months long, so the intervals are wide, and the report does not claim more than they allow. It goes on to the
+# Two years are little. The test period is seven months long, so the intervals are wide. The winner is picked on those same months, so its margin is on the hopeful side;
+# and Freshet was designed partly on later years of this river. The report goes on to the
 # question of this book:
 
 # %%
@@ -152,7 +153,7 @@ page.figure(
 # hydrolib forecast model flows.csv
 # ```
 #
-# `fit` trains on the whole record, and saves a small folder. `forecast` needs only that folder and the last 30 days. It starts from the last row, and
+# `fit` trains on the first 85% of the record, calibrates on the rest, and saves a small folder. `forecast` needs only that folder and the last 30 days. It starts from the last row, and
 # prints each gauge's forecast with a 90% interval, in the file's own unit: here ft³/s. These are the rows for Trenton:
 
 # %%

@@ -130,6 +130,11 @@ def test_simulations_beside_real_records_are_labelled_so():
     assert kinds == ["open", "simulated", "simulated", "simulated"]
 
 
+def test_the_published_tables_hold_numbers_and_not_python_objects():
+    texts = [file.read_text("utf-8") for file in RESULTS.glob("*/*.csv")]
+    assert texts and not any(re.search(r"(Interval|Spread|float\d\d)\(", text) for text in texts)
+
+
 def test_the_gain_file_agrees_with_the_claims():
     gain = pd.read_csv(RESULTS / "head_to_head" / "gain.csv", index_col="dataset")
     assert list(gain.columns) == ["mae_gain", "coverage"]

@@ -123,9 +123,11 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
     """For CSV: a column of intervals or spreads becomes a column for each of their numbers."""
     columns = {}
     for name, column in table.items():
-        if all(isinstance(value, Interval | Spread) for value in column):
-            for place, field in enumerate(column.iloc[0]._fields):
-                columns[f"{name} {field}" if place else name] = [value[place] for value in column]
+        given = column.dropna()
+        if len(given) and all(isinstance(value, Interval | Spread) for value in given):
+            for place, field in enumerate(given.iloc[0]._fields):
+                numbers = [one[place] if isinstance(one, tuple) else one for one in column]
+                columns[f"{name} {field}" if place else name] = numbers
         else:
             columns[name] = column.to_list()
     return pd.DataFrame(columns, table.index)
