@@ -57,6 +57,11 @@ SAVED = {
     "semicolons and decimal commas": FLOWS.to_csv(sep=";", decimal=","),
     "quoted decimal commas": FLOWS.to_csv(decimal=","),
     "tabs": FLOWS.to_csv(sep="\t"),
+    "spaces": FLOWS.to_csv(sep=" ", na_rep="NA"),
+    "aligned columns": "Daily flows, 2024\n"
+    + FLOWS.reset_index().to_string(index=False)
+    + "  \r\n",
+    "spaces, long and quoted": LONG.dropna().to_csv(sep=" ", index=False, quoting=2),
     "padded bars": CLEAN.replace(",", " | "),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "old mac": CLEAN.replace("\n", "\r"),
@@ -155,7 +160,7 @@ def test_a_file_or_a_sheet_for_each_gauge(tmp_path):
             table = flows.dropna().to_frame("Flow").assign(stage=1.0)
             table.to_csv(folder / f"{name}.csv")
             table.to_excel(book, sheet_name=name)
-    (folder / "README.txt").write_text("What these are.\n")
+    (folder / "README.txt").write_text("Flows from 2024-01-10 to 2024-01-15.\n")
     (folder / "links.csv").write_text("id,downstream\n01013500,Düsseldorf\n", "utf-8")
     assert_flows(data.read(tmp_path / "flows.xlsx"))
     assert_flows(river := data.read(folder, folder / "links.csv"))
@@ -195,6 +200,29 @@ def test_netcdf_keeps_our_links_and_takes_other_layouts(tmp_path, river):
 def test_stated_units_are_converted_after_markers_are_masked(read, content, options):
     river = read(content, **options)
     assert_flows(river, FLOWS * CFS)
+    assert river["discharge"].attrs["units"] == "m3 s-1"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (FLOWS.to_csv(sep=" "), "row 2: there are 2 fields under 3 headings"),
+        ("date St Louis\n2024-01-01 1\n2024-01-02 2\n", "row 2: there are 2 fields under 3"),
+        ("time a\n2024-01-01 06:00 1\n2024-01-01 07:00 2\n", "row 2: there are 3 fields under 2"),
+    ],
+)
+def test_spaces_never_shift_a_value_to_another_gauge(read, content, message):
+    with pytest.raises(HydrolibError, match=message):
+        read(content)
+
+
+def test_an_nrfa_file_names_its_station_and_unit_above_the_values(read):
+    facts = (
+        "file,timestamp,2024-03-05T18:11:35\nstation,id,39001\nstation,name,A river, at a town\n"
+        "dataType,parameter,Flow\ndataType,units,m3/s\ndata,first,2024-01-10\ndata,last,2024-01-12\n"
+    )
+    river = read(facts + "2024-01-10,5.748\n2024-01-11,,M\n2024-01-12,4.5,E\n")
+    assert_flows(river, pd.DataFrame({"39001": [5.748, np.nan, 4.5]}, DAYS[:3]))
     assert river["discharge"].attrs["units"] == "m3 s-1"
 
 

@@ -20,7 +20,7 @@ USGS_UNITS = {"00060": "ft3/s", "00065": "ft"}
 def readings(sheet: Sheet, options: Options, gaps: Counter[str]) -> list[Readings]:
     """Empty if the sheet has no dated rows. A gauge that the sheet does not name has no name."""
     if sheet.cells.empty or key(sheet.cells.iat[0, 0]) != "agencycd":
-        table = table_of(sheet, options)
+        table = table_of(_with_nrfa_header(sheet), options)
         return list(_gauges(table, sheet, options, gaps)) if table else []
     # A USGS RDB file has a header and a row of formats for each site.
     found: list[Readings] = []
@@ -40,6 +40,21 @@ def readings(sheet: Sheet, options: Options, gaps: Counter[str]) -> list[Reading
                     f"Site {site} has neither discharge nor stage, and was skipped."
                 )
     return found
+
+
+def _with_nrfa_header(sheet: Sheet) -> Sheet:
+    """The UK's National River Flow Archive writes rows of facts in place of a header."""
+    top = sheet.cells.iloc[:50, :3]
+    facts = {(row[0], row[1]): row[2] for row in top.to_numpy() if len(row) == 3}
+    wanted = [("station", "id"), ("dataType", "parameter"), ("dataType", "units")]
+    if not set(wanted) <= set(facts):
+        return sheet
+    station, parameter, unit = (facts[fact] for fact in wanted)
+    header = top.index[top.iloc[:, 0].str.isalpha()][-1]
+    cells = sheet.cells.loc[header:].iloc[:, :3].copy()
+    cells.iloc[:, 2] = station  # in place of the flags
+    cells.loc[header] = ["date", f"{parameter} ({unit})", "station"]
+    return replace(sheet, cells=cells)
 
 
 def _gauges(table: Table, sheet: Sheet, options: Options, gaps: Counter[str]) -> Iterator[Readings]:

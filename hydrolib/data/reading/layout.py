@@ -50,6 +50,12 @@ def table_of(sheet: Sheet, options: Options) -> Table | None:
     preamble, cells = _trimmed(cells, dating[0], sheet, options)
     if cells.empty:
         return None
+    if sheet.separator == " ":
+        fields, wanted = (cells != "").sum(axis=1), sum(map(bool, written.values()))
+        if (shifted := fields != wanted).any():
+            problem = f"there are {fields[shifted].iloc[0]} fields under {wanted} headings"
+            hint = "spaces do not show which is which. Save the file with commas or tabs."
+            raise sheet.fault(shifted.idxmax(), f"{problem}, and {hint}")
     stated = {column: units.split(text) for column, text in written.items()}
     unit_of = {column: unit for column, (_, unit) in stated.items()} | units.in_rows(preamble)
     stamps, used = _stamps(cells, dating, written, sheet)

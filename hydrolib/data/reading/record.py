@@ -49,7 +49,7 @@ def read(
     if not found:
         raise HydrolibError(
             f"{path} has no table with a column of dates, or of years, months and days. "
-            "Columns are parted by commas, semicolons, tabs or bars."
+            "Columns are parted by commas, semicolons, tabs, bars or spaces."
         )
     times = regular.row_times(found)
     unit, stated = common_unit(found, options)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -24,7 +25,8 @@ TEXT, WORKBOOKS = (
 PARQUET, NETCDF = (".parquet", ".pq"), (".nc", ".nc4", ".cdf")
 MOST_BYTES, MOST_WORKBOOK_BYTES = 2_000_000_000, 200_000_000
 SAMPLE = 500  # rows from which a file's layout is worked out
-SEPARATORS = "\t;|,"  # a comma last, since it also stands in numbers
+#: Each separator, and how a line shows it. Commas and spaces also stand in numbers and dates.
+SEPARATORS = {"\t": "\t", ";": ";", "|": r"\|", ",": ",", " ": r'\d +-?\d| "?-?[\d.]+"?\s*$'}
 STRINGS = pd.StringDtype("pyarrow")
 
 
@@ -65,8 +67,15 @@ def _text(path: Path) -> Sheet:
     lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")
     sample = list(islice((line for line in lines if line.strip() and line[0] != "#"), SAMPLE))
     later = sample[len(sample) // 2 :]  # past any title
-    found = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
-    separator = found[0] if found else ","
+    found = (
+        mark
+        for mark, sign in SEPARATORS.items()
+        if 2 * sum(bool(re.search(sign, line)) for line in later) > len(later)
+    )
+    separator = next(found, ",")
+    if separator == " ":
+        content = re.sub(rb"(?<![^ \r\n]) +| +(?![^\r\n])", b"", content)  # what pads the columns
+        later = [" ".join(line.split()) for line in later]
     width = int(np.median([len(row) for row in csv.reader(later, delimiter=separator)] or 1))
 
     # Titles and short rows have another width, so they are split one by one.
