@@ -46,7 +46,8 @@ def measure(command: str, folder: Path) -> dict[str, float]:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"hydrolib {command} failed.")
-    return {"seconds": perf_counter() - started, "peak_gigabytes": usage.ru_maxrss * 1024 / 1e9}
+    seconds, peak = perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
+    return {"seconds": round(seconds), "peak_gigabytes": round(peak, 1)}
 
 
 def main() -> None:
@@ -60,7 +61,7 @@ def main() -> None:
                 pool.submit(write_record, Path(folder, "flows.csv"), gauges, years, step).result()
             rows += [{"command": one} | size | measure(one, Path(folder)) for one in commands]
     table = pd.DataFrame(rows)
-    table.to_csv(sys.argv[1] if sys.argv[1:] else sys.stdout, index=False, float_format="%.3g")
+    table.to_csv(sys.argv[1] if sys.argv[1:] else sys.stdout, index=False)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,9 @@ import xarray as xr
 from hydrolib.data.reading.description import as_text
 from hydrolib.data.reading.record import read
 from hydrolib.gauges import choosing, outputs
+from hydrolib.gauges.contesting import contested, train_ahead
 from hydrolib.gauges.preparing import Prepared, prepare
-from hydrolib.studies.head_to_head import lineup
-from hydrolib.studies.head_to_head.contest import Contest
-from hydrolib.studies.head_to_head.summary import Fits, summarise, summarise_intervals
-from hydrolib.studies.study import Part
+from hydrolib.studies.head_to_head.summary import Fits
 from hydrolib.training.entries import scored
 from hydrolib.training.store import RunStore
 
@@ -51,7 +49,8 @@ def compare(
         log(note)
     with tempfile.TemporaryDirectory() as folder:
         store = RunStore(folder, device)
-        fits, summaries = contested(prepared, names, choosing.EFFORT, store, log)
+        train_ahead(prepared.problem, names, choosing.EFFORT, store, log)
+        fits, summaries = contested(prepared.problem, names, choosing.EFFORT, store)
         found = findings.Findings(prepared, summaries)
         with outputs.filling(out, FILES) as scratch:
             _forecasts(prepared, fits).to_netcdf(scratch / "forecasts.nc", engine="h5netcdf")
@@ -60,30 +59,6 @@ def compare(
             (scratch / "report.html").write_text(document.html(found), "utf-8")
     log(found.recommendation())
     return out / "report.html"
-
-
-def contested(
-    prepared: Prepared, names: Sequence[str], effort: lineup.Effort, store: RunStore, log: Log
-) -> tuple[Fits, Part]:
-    """Each model's runs, and summaries of them, of the best one's intervals and of the graph."""
-    contest, fits = Contest(prepared.problem, effort, store), {}
-    names = list(dict.fromkeys([*names, lineup.PERSISTENCE]))
-    for number, name in enumerate(names, 1):
-        log(f"Training {name} ({number} of {len(names)})")
-        fits[name] = store.fits(contest.seeded(name))
-    summaries = {"benchmark": summarise(fits)}
-    errors = summaries["benchmark"]["pooled"].sel(subset="all").sum(["block", "lead"])
-    best = str(errors.groupby("name").mean().idxmin().item())
-    summaries["intervals"] = summarise_intervals({best: fits[best][:1]})
-    graph_models = [name for name in lineup.GRAPH_MODELS if name in names]
-    if graph_models and prepared.problem.training.links:
-        name = graph_models[0]
-        log(f"Training {name} without the links, and on each gauge alone")
-        runs = contest.controls(name)
-        wanted = {run for question in lineup.QUESTIONS for run in lineup.pairs(name)[question]}
-        controls = store.named_fits({key: runs[key] for key in runs if key in wanted})
-        summaries["graph"] = summarise(controls, detailed=False).assign_attrs(model=name)
-    return fits, summaries
 
 
 def _forecasts(prepared: Prepared, fits: Fits) -> xr.Dataset:

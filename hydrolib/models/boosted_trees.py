@@ -12,6 +12,7 @@ from hydrolib.models.base import Forecaster
 from hydrolib.models.changes import Changes
 
 LEADERS, RECENT = 3, 3  # other gauges that a gauge reads, and their latest changes
+BINS = 255
 
 
 class BoostedTrees(Forecaster):
@@ -57,7 +58,7 @@ class BoostedTrees(Forecaster):
             early_stopping=False,
             random_state=int(torch.randint(2**31, ())),
         )
-        return model.take(booster.fit(rows, wanted, weight))
+        return model.learn(booster, rows, wanted, weight)
 
     def examples(self, train: TrainingSet, count: int) -> tuple[np.ndarray, ...]:
         """Rows of features, the scaled changes to learn, and their weights. Sets the leaders."""
@@ -76,8 +77,16 @@ class BoostedTrees(Forecaster):
         rows = torch.cat([self._described(features)[node, row], lead[:, None]], 1)
         return rows.numpy(), wanted[node, row, lead].numpy(), (weight / weight.mean()).numpy()
 
-    def take(self, booster: HistGradientBoostingRegressor) -> Self:
-        """Copy a fitted ensemble. Its trees are private to scikit-learn, so a test checks this."""
+    def learn(
+        self,
+        booster: HistGradientBoostingRegressor,
+        rows: np.ndarray,
+        wanted: np.ndarray,
+        weight: np.ndarray,
+    ) -> Self:
+        """Fit an ensemble and copy it. Its trees are private to scikit-learn, so a test checks."""
+        binned, tops = _binned(rows, weight)
+        booster.fit(binned, wanted, weight)
         for tree, (predictor,) in enumerate(booster._predictors):
             start = booster._baseline_prediction.item() / len(self.leaf)
             waiting = [(0, 1, 0)]
@@ -86,8 +95,10 @@ class BoostedTrees(Forecaster):
                 if node["is_leaf"]:
                     self.leaf[tree, place << below : (place + 1) << below] = node["value"] + start
                     continue
-                self.feature[tree, place] = int(node["feature_idx"])
-                self.threshold[tree, place] = _rounded_down(node["num_threshold"])
+                feature, split = int(node["feature_idx"]), node["num_threshold"]
+                split = tops[feature][int(split)] if feature in tops else split
+                self.feature[tree, place] = feature
+                self.threshold[tree, place] = _rounded_down(split)
                 waiting += [
                     (node[side], 2 * place + i, depth + 1)
                     for i, side in enumerate(("left", "right"))
@@ -124,6 +135,20 @@ class BoostedTrees(Forecaster):
             usual.expand(-1, features.shape[1], -1),
         ]
         return torch.cat(parts, -1)
+
+
+def _binned(rows: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Each continuous feature as the number of its bin, and each bin's highest value.
+
+    These are scikit-learn's own weighted bins, which take it longer to find than all the trees.
+    """
+    binned, tops, shares = rows.copy(), {}, np.arange(1, BINS) / BINS
+    for feature, values in enumerate(rows.T):
+        if len(np.unique(values)) > BINS:
+            found = np.quantile(values, shares, weights=weight.astype(float), method="inverted_cdf")
+            tops[feature] = np.unique(found)
+            binned[:, feature] = tops[feature].searchsorted(values)
+    return binned, tops
 
 
 def _rounded_down(value: float) -> float:

@@ -11,7 +11,7 @@ import xarray as xr
 from hydrolib import gauges
 from hydrolib.data.reading.record import read
 from hydrolib.gauges import choosing
-from hydrolib.gauges.comparing import contested
+from hydrolib.gauges.contesting import contested
 from hydrolib.gauges.preparing import prepare
 from hydrolib.studies.head_to_head import lineup
 from hydrolib.studies.head_to_head.settings import PROFILES as HEAD_TO_HEAD
@@ -41,8 +41,8 @@ def _basins(data: str, settings: Settings) -> Basins:
 
 def _walk(setup: tuple[Settings, Basins, RunStore]) -> Part:
     settings, basins, store = setup
-    prepared = prepare(basins["sample"])
-    _, summaries = contested(prepared, settings.models, settings.effort, store, lambda _: None)
+    problem = prepare(basins["sample"]).problem
+    _, summaries = contested(problem, settings.models, settings.effort, store)
     with tempfile.TemporaryDirectory() as folder:
         gauges.fit(FLOWS, LINKS, out=folder, model=settings.fitted, device=store.device)
         table = gauges.forecast(folder, FLOWS)

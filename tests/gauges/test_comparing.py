@@ -7,7 +7,7 @@ import xarray as xr
 
 from hydrolib import metrics
 from hydrolib.errors import HydrolibError
-from hydrolib.gauges import SAMPLE, choosing, compare
+from hydrolib.gauges import SAMPLE, choosing, compare, contesting
 from hydrolib.report.gauges import document
 
 
@@ -33,6 +33,16 @@ def test_the_sample_gives_a_whole_report_and_scores_that_follow_from_its_forecas
     error = abs(ridge - forecasts["observed"]).mean().item()
     assert ranking["pooled_mae"]["var-ridge"] == pytest.approx(error, rel=1e-4)
     assert f"--model {ranking.index[0]}" in page or ranking.index[0] == "persistence"
+
+
+def test_several_processes_give_the_result_of_one(flows, written, tmp_path, monkeypatch):
+    monkeypatch.setattr(contesting.joblib, "cpu_count", lambda: 2)
+    path, scores = written(flows), []
+    for most in (1, 2):
+        monkeypatch.setattr(contesting, "MOST_PROCESSES", most)
+        report = compare(path, out=tmp_path / str(most), models="freshet,pi-dlgnr,boosted-trees")
+        scores.append(pd.read_csv(report.with_name("scores.csv")))
+    pd.testing.assert_frame_equal(*scores, rtol=1e-4)
 
 
 def test_awkward_gauges_and_names(flows, written, tmp_path):

@@ -149,10 +149,11 @@ def test_the_copied_trees_predict_as_scikit_learn_does(problem):
     rows, wanted, weight = model.examples(problem.training, 4000)
     booster = HistGradientBoostingRegressor(
         loss="absolute_error", max_iter=12, max_depth=4, min_samples_leaf=300, early_stopping=False
-    ).fit(rows[:3000], wanted[:3000], weight[:3000])
-    ours = model.take(booster).predict(torch.from_numpy(rows))
+    )
+    training = rows[:3000], wanted[:3000], weight[:3000]
+    ours = model.learn(booster, *training).predict(torch.from_numpy(rows))
     assert ours.std() > 0.01
-    np.testing.assert_allclose(ours, booster.predict(rows), atol=1e-5)
+    np.testing.assert_allclose(ours, booster.fit(*training).predict(rows), atol=1e-5)
 
 
 def test_the_rgrn_forecaster_weighs_gauges_by_river_distance(river):
