@@ -33,8 +33,7 @@ def load(name: str, years: original.Years | None = None) -> "xr.Dataset":
 
 
 def _open_record(name: str) -> "xr.Dataset":
-    files, loader = fetch(name), f"hydrolib.datasets.{name}"
-    river = name.partition("_")[0]
+    loader, river = f"hydrolib.datasets.{name}", name.partition("_")[0]
     tables = [table.read_text("utf-8") for table in sorted(TABLES.glob(f"{river}_*.csv"))]
     key = digest(remote_files(name), source_digest(loader), tables)
-    return kept_dataset(f"{name}-{key}", lambda: importlib.import_module(loader).build(files))
+    return kept_dataset(f"{name}-{key}", lambda: importlib.import_module(loader).build(fetch(name)))

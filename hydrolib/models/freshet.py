@@ -50,7 +50,7 @@ class Freshet(Forecaster):
     absolute error; `squared` swaps that for the squared error.
     """
 
-    reads_time = True
+    reads_time = replayable = True
     edges: Tensor
     shares: Tensor
 

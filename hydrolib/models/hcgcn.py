@@ -19,7 +19,7 @@ class HCGCN(Forecaster):
     adaptive aggregation. `ages` holds each edge's delay in steps.
     """
 
-    stackable = True
+    stackable = replayable = True
     edges: Tensor
     delayed_steps: Tensor
 

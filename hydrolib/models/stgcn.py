@@ -17,7 +17,7 @@ class STGCN(GraphForecaster):
     This is a compact form of the model: one block, whose temporal convolutions do not overlap.
     """
 
-    stackable = True
+    stackable = replayable = True
     adjacency: Tensor
 
     def __init__(

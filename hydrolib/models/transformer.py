@@ -9,6 +9,8 @@ from hydrolib.models.base import Forecaster
 class Transformer(Forecaster):
     """An encoder with one token per step and learned positions, read out at the last step."""
 
+    replayable = True
+
     def __init__(
         self,
         nodes: int,

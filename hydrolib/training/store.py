@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import filelock
 import safetensors.torch
+import torch
 import xarray as xr
 from torch import nn
 from tqdm import tqdm
@@ -167,9 +168,11 @@ class RunStore:
             if not runs:
                 return
             checkpoints = [work / f"{run.key}.safetensors" for run in runs]
-            results = type(runs[0]).train(
-                runs, checkpoints, self.device, lambda run: Fit(run, self._folder(run)).model()
-            )
+            # By default, cuDNN rounds what it multiplies to three digits.
+            with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+                results = type(runs[0]).train(
+                    runs, checkpoints, self.device, lambda run: Fit(run, self._folder(run)).model()
+                )
             for run, checkpoint, result in zip(runs, checkpoints, results, strict=True):
                 self._save(run, *result)
                 checkpoint.unlink(missing_ok=True)
