@@ -26,6 +26,7 @@ sphinx:
     html_css_files: [book.css]
     html_title: Do river graphs help?
     myst_heading_anchors: 3
+    smartquotes_action: qe  # an option such as --model keeps both its hyphens
     default_role: literal  # docstrings put names in single backticks
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true

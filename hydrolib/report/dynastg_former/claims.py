@@ -72,7 +72,7 @@ def _over_baselines(scores: Scores) -> Iterator[Claim]:
     paper = scores.page.reported("table_6", "model", "step")
     for metric, steps, claim in (
         (KGE, STEPS, "DynaSTG-Former has a higher basin-wide KGE than all five baselines."),
-        ("rmse", STEPS, "It has a lower basin-wide RMSE than all five."),
+        ("rmse", STEPS, "It has a lower basin-wide RMSE than all five baselines."),
         ("mae", STEPS[1:], "From three steps ahead, it has a lower basin-wide MAE than all five."),
     ):
         found = {f"Step {step}": _best(scores, metric, View(step), paper) for step in steps}

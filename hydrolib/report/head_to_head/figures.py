@@ -131,8 +131,8 @@ def answer(saved: pd.DataFrame, basins: ByBasin) -> Figure:
     for axes in row:
         axes.tick_params(axis="y", length=0)
     if not all(graphs.learned(basins[basin], name) for basin, name in saved.index):
-        hollow = Line2D([], [], marker="o", ls="", mfc="white", mec="#555555")
-        words = "This model does not measurably beat persistence here"
+        hollow = Line2D([], [], marker="o", color="#bbbbbb", mfc="white", mec="#555555")
+        words = "Pale: this model does not measurably beat persistence here"
         figure.legend([hollow], [words], loc="outside lower center")
     return figure
 
