@@ -1,6 +1,7 @@
 """The published site, rendered from the wheel outside the checkout, and then read in a browser."""
 
 import functools
+import re
 import shutil
 import subprocess
 import sys
@@ -120,7 +121,7 @@ def test_a_page_shows_its_pictures_and_maths_and_fits_a_desktop_and_a_phone(tab,
     expect(tab.locator("article .math:not(:has(mjx-container))")).to_have_count(0, timeout=30_000)
     expect(tab.locator("mjx-merror")).to_have_count(0)
     assert not tab.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)")
-    assert "$$" not in tab.inner_text("article")
+    assert not re.search(r"\$\$|[ (]–[a-z]", tab.inner_text("article"))  # maths or --option, mangled
     for size in (DESKTOP, PHONE):
         tab.set_viewport_size(size)
         assert not tab.evaluate(SPILLING)
