@@ -1,7 +1,7 @@
 PROFILE ?= quick
 DATA ?= simulated
 WORKERS ?=
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # make writes under _build/ only. Set this to share the run store of the `hydrolib` command.
 export HYDROLIB_HOME ?= $(CURDIR)/_build/home
 
@@ -33,7 +33,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.models book/results/models.csv
 	$(BIN)/python -m benchmarks.scale book/results/scale.csv
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+$(READY): pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,lab]"
 	touch $@

@@ -121,7 +121,8 @@ def test_a_page_shows_its_pictures_and_maths_and_fits_a_desktop_and_a_phone(tab,
     expect(tab.locator("article .math:not(:has(mjx-container))")).to_have_count(0, timeout=30_000)
     expect(tab.locator("mjx-merror")).to_have_count(0)
     assert not tab.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)")
-    assert not re.search(r"\$\$|[ (]–[a-z]", tab.inner_text("article"))  # maths or --option, mangled
+    mangled_maths_or_option = r"\$\$|[ (]–[a-z]"
+    assert not re.search(mangled_maths_or_option, tab.inner_text("article"))
     for size in (DESKTOP, PHONE):
         tab.set_viewport_size(size)
         assert not tab.evaluate(SPILLING)

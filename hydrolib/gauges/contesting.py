@@ -27,7 +27,7 @@ def contested(
     fits = store.named_fits(contest.runs(_with_persistence(names)))
     summaries = {"benchmark": summarise(fits)}
     errors = summaries["benchmark"]["pooled"].sel(subset="all").sum(["block", "lead"])
-    best = str(errors.groupby("name").mean().idxmin().item())
+    best = str(errors.groupby("name").mean().idxmin("name").item())
     summaries["intervals"] = summarise_intervals({best: fits[best][:1]})
     if name := _controlled(problem, names):
         controls = store.named_fits(_controls(contest, name))

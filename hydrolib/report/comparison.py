@@ -102,6 +102,6 @@ def doubt_about(runs: Mapping[str, xr.Dataset], our_budget: bool) -> str:
 def averaged(scores: Iterable[Scored]) -> Scored:
     """The mean of several, seed by seed."""
     each = list(scores)
-    by_seed = np.mean(np.broadcast_arrays(*(one.by_seed for one in each)), axis=0)
-    by_replicate = np.mean(np.broadcast_arrays(*(one.by_replicate for one in each)), axis=0)
+    by_seed = np.stack(np.broadcast_arrays(*(one.by_seed for one in each))).mean(0)
+    by_replicate = np.stack(np.broadcast_arrays(*(one.by_replicate for one in each))).mean(0)
     return Scored(by_seed, by_replicate, min(one.blocks for one in each))

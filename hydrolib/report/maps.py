@@ -142,7 +142,7 @@ def topology(river: xr.Dataset) -> Figure:
         place[node, 1] = place[above, 1].mean() if above else -next(sources)
     figure, ((axes,),) = panels(1, 1, 1.0 + 0.27 * next(sources))
     axes.axis("off")
-    elbows = [[place[a], (place[b, 0], place[a, 1]), place[b]] for a, b in edges]
+    elbows = [np.array([place[a], (place[b, 0], place[a, 1]), place[b]]) for a, b in edges]
     axes.add_collection(LineCollection(elbows, colors="#4A90C2", lw=1.2))
     above_dam = np.asarray(river.coords.get("above_reservoir", np.zeros(len(names)))) > 0
     for chosen, colour, label in (

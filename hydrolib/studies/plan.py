@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hydrolib.datasets.original import transfer
 from hydrolib.studies.study import Basins, Study, read_part
-from hydrolib.training.store import Fit, Job, OneRun, RunStore
+from hydrolib.training.store import Fit, Job, RunStore
 
 
 class Step(NamedTuple):
@@ -31,7 +31,7 @@ class Lookout(RunStore):
         super().__init__(device="cpu")
         self.found: set[str] = set()
 
-    def fits(self, runs: Iterable[OneRun]) -> list[Fit[OneRun]]:
+    def fits[OneRun: Job](self, runs: Iterable[OneRun]) -> list[Fit[OneRun]]:
         runs = list(runs)
         self.found |= {run.key for run in runs if run in self}
         if missing := [run for stage in self._stages(runs) for run in stage]:

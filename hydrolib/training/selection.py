@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from hydrolib.errors import HydrolibError
 from hydrolib.training.runs import Run
 from hydrolib.training.store import Fit
 
-SomeRun = TypeVar("SomeRun", bound=Run)
 
-
-def varied(run: SomeRun, **settings: Any) -> SomeRun:
+def varied[SomeRun: Run](run: SomeRun, **settings: Any) -> SomeRun:
     """The same run with some of the model's settings changed."""
     return replace(run, settings={**run.settings, **settings})
 

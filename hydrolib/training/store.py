@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import filelock
 import safetensors.torch
@@ -53,13 +53,8 @@ class Job(Protocol):
     ) -> list[tuple[nn.Module, Progress, xr.DataArray]]: ...
 
 
-AnyRun = TypeVar("AnyRun", bound=Job, covariant=True)
-OneRun = TypeVar("OneRun", bound=Job)
-Name = TypeVar("Name")
-
-
 @dataclass(frozen=True)
-class Fit(Generic[AnyRun]):
+class Fit[AnyRun: Job]:
     """A finished run, read from its folder when asked."""
 
     run: AnyRun
@@ -106,14 +101,16 @@ class RunStore:
     def __contains__(self, run: Job) -> bool:
         return self._folder(run).is_dir()
 
-    def fits(self, runs: Iterable[OneRun]) -> list[Fit[OneRun]]:
+    def fits[OneRun: Job](self, runs: Iterable[OneRun]) -> list[Fit[OneRun]]:
         """The finished runs, in order. Any earlier runs that they build on are trained first."""
         runs = list(runs)
         for stage in self._stages(runs):
             self._fill(stage)
         return [Fit(run, self._folder(run)) for run in runs]
 
-    def named_fits(self, runs: Mapping[Name, Iterable[OneRun]]) -> dict[Name, list[Fit[OneRun]]]:
+    def named_fits[Name, OneRun: Job](
+        self, runs: Mapping[Name, Iterable[OneRun]]
+    ) -> dict[Name, list[Fit[OneRun]]]:
         """`fits` for named groups, all at once: they share stacks, and other processes can help."""
         groups = {name: list(group) for name, group in runs.items()}
         fits = iter(self.fits(run for group in groups.values() for run in group))

@@ -201,7 +201,7 @@ def _maps(page: Page, errors: Errors) -> Iterator[Claim]:
     )
 
     trained = errors.problem.dataset[errors.variable][errors.problem.train].count("time")
-    segment = (errors.observed.count("time") - trained).idxmax().item()
+    segment = (errors.observed.count("time") - trained).idxmax("node").item()
     saved = _beats(errors, paper_row("RGrN", 1), paper_row("RNN", 1), nodes=[segment])
     if labels := trained.sel(node=segment).item():
         saved = saved.untested(f"our nearest case has {labels} training labels")
