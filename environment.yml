@@ -4,7 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.14
-  - pytorch>=2.11
+  - pytorch>=2.11,<2.16
   - pytorch_geometric
   - cartopy
   - h5netcdf
