@@ -4,19 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.14
-  - pytorch>=2.11,<2.16
-  - pytorch_geometric
-  - cartopy
-  - h5netcdf
-  - jupyter-book>=1.0.4,<2
-  - jupyterlab
-  - jupytext
-  - matplotlib-base
-  - pandas
-  - papermill
-  - pytest
-  - scikit-learn
-  - xarray
   - pip
-  - pip:
-      - --editable .[dev]
+  - pip:  # the same versions as under make; conda-forge's lag behind them
+      - --constraint constraints.txt
+      - --editable .[dev,lab]

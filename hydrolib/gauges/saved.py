@@ -94,7 +94,9 @@ def _untrained(description: dict[str, Any], gauges: xr.Dataset) -> Forecaster:
     that it takes from there is then replaced by the saved weights."""
     kind, settings = _class_of(description), description["problem"]
     steps = 4 * (settings["lookback"] + settings["horizon"])
-    time = np.datetime64("2000", "s") + np.arange(steps) * round(description["step"])
+    time = np.datetime64("2000", "s") + np.arange(steps) * np.timedelta64(
+        round(description["step"]), "s"
+    )
     values = 1 + np.random.default_rng(0).random((steps, gauges.sizes["node"]))
     river = gauges.assign({settings["variable"]: (("time", "node"), values), "time": time})
     with torch.random.fork_rng(devices=[]):

@@ -25,7 +25,7 @@ def test_the_papers_counts():
 
 def test_the_papers_dates():
     split = chronological_split(16_071, 30, 7, validation_fraction=0.15)
-    firsts = np.datetime64("1981-01-01") + np.array([split.validation[0], split.test[0]]) + 1
+    firsts = np.datetime64("1981-01-01") + np.array([split.validation[1], split.test[1]], "m8[D]")
     assert firsts.astype(str).tolist() == ["2007-03-22", "2011-10-31"]
 
 
