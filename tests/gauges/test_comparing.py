@@ -36,7 +36,7 @@ def test_the_sample_gives_a_whole_report_and_scores_that_follow_from_its_forecas
 
 
 def test_several_processes_give_the_result_of_one(flows, written, tmp_path, monkeypatch):
-    monkeypatch.setattr(contesting.joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(contesting.joblib, "cpu_count", lambda **_: 2)
     path, scores = written(flows), []
     for most in (1, 2):
         monkeypatch.setattr(contesting, "MOST_PROCESSES", most)
