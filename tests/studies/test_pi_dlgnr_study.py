@@ -114,7 +114,7 @@ def test_editing_a_plot_retrains_nothing_and_editing_a_model_retrains_only_it(tm
     [
         ("fast", "open", {}, "no profile 'fast'"),
         ("quick", "real", {}, "no data 'real'"),
-        ("quick", "original", {}, "no downloader"),
+        ("quick", "original", {}, "Could not reach"),
         ("quick", "simulated", {"recorded": True}, "must be trained"),
     ],
 )
