@@ -14,8 +14,6 @@ class Forecaster(nn.Module):
 
     #: Whether `torch.vmap` can run the model, so that several can train as one.
     stackable: ClassVar[bool] = False
-    #: Whether every training step runs the same kernels and stays on the GPU, to be replayed there.
-    replayable: ClassVar[bool] = False
     #: Whether `forward` also takes the `data.moments` of the whole record up to each origin.
     reads_record = False
     #: Whether, instead, it takes each origin's time, in days since 1970.

@@ -118,10 +118,9 @@ class Changes(nn.Module):
         changes = torch.cat([window @ self.spans, torch.cat(around, -1) - last], -1) / (step * unit)
 
         usually = self.centre.expand(-1, len(days), 3)
-        day_and_week = 7 ** torch.arange(2, device=days.device)
-        clock = waves(days, day_and_week).expand(len(last), -1, -1) * self.season
+        clock = waves(days, torch.tensor([1.0, 7.0])).expand(len(last), -1, -1) * self.season
         if self.season:
-            reach = self.climatology.step * self.horizon * torch.arange(-1, 2, device=days.device)
+            reach = self.climatology.step * self.horizon * torch.tensor([-1, 0, 1]).to(days)
             usually = self.climatology.at(days[:, None] + reach).permute(2, 0, 1)
         features = [
             changes * (1 + changes.abs()).rsqrt(),

@@ -59,5 +59,5 @@ class Climatology(Forecaster):
 
 
 def _basis(days: Tensor) -> Tensor:
-    periods = YEAR / torch.arange(1, HARMONICS + 1, dtype=torch.float64, device=days.device)
+    periods = YEAR / torch.arange(1, HARMONICS + 1, dtype=torch.float64)
     return torch.nn.functional.pad(waves(days, periods), (1, 0), value=1.0)

@@ -11,7 +11,7 @@ class CNN(Forecaster):
     Pooling over time would be smaller, but would hide from the head which values are the latest.
     """
 
-    stackable = replayable = True
+    stackable = True
 
     def __init__(self, nodes: int, lookback: int, horizon: int, hidden: int = 64) -> None:
         super().__init__(nodes, lookback, horizon)

@@ -46,8 +46,6 @@ class DynaSTGFormer(GraphForecaster):
     last value. Other `graph` settings are `DynamicGraph`'s.
     """
 
-    replayable = True
-
     def __init__(
         self,
         nodes: int,

@@ -50,7 +50,7 @@ class Freshet(Forecaster):
     absolute error; `squared` swaps that for the squared error.
     """
 
-    reads_time = replayable = True
+    reads_time = True
     edges: Tensor
     shares: Tensor
 

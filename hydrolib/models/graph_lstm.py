@@ -84,7 +84,7 @@ def _shifted(shift: Tensor, days: int) -> tuple[Tensor, ...]:
 def _run(inputs: Tensor, weights: Tensor, adjacency: Tensor, delay: Tensor) -> _Tape:
     tape = _tape_for(inputs, weights)
     tape.inputs.copy_(inputs.transpose(0, 1).flatten(-2))
-    cell, minus_one = torch.zeros_like(tape.states[0]), weights.new_full((), -1)
+    cell, minus_one = torch.zeros_like(tape.states[0]), weights.new_tensor(-1)
     # tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster than its tanh.
     doubled = weights.clone()
     _blocks(doubled, cell.shape[1])[1].mul_(2)
@@ -166,7 +166,6 @@ class _Recurrence(torch.autograd.Function):
             d_weights.baddbmm_(stacked, d_active.mT)
             if ctx.needs_input_grad[0]:
                 d_inputs.append(weights[:, :, : -hidden - 1].mT @ d_active)
-        if inputs.is_cpu:  # a GPU reuses memory by itself, and a replayed pass must own its tape
-            _spare.append(tape)
+        _spare.append(tape)
         d_series = torch.stack(d_inputs[::-1], 1).view_as(inputs) if d_inputs else None
         return d_series, d_weights.mT, None, None

@@ -19,7 +19,7 @@ class HCGCN(Forecaster):
     adaptive aggregation. `ages` holds each edge's delay in steps.
     """
 
-    stackable = replayable = True
+    stackable = True
     edges: Tensor
     delayed_steps: Tensor
 

@@ -12,8 +12,6 @@ DRAWN = 2  # gauges that one training window contributes
 class OneGaugeFormer(Forecaster):
     """Its Transformer and LTPE branch for a single gauge, applied to each gauge in turn."""
 
-    replayable = True
-
     def __init__(
         self, nodes: int, lookback: int, horizon: int, hidden: int = 64, skip: bool = False
     ) -> None:

@@ -64,7 +64,7 @@ class PIDLGNR(Forecaster):
     weights are `direction`, `curvature` and `delay`.
     """
 
-    stackable = replayable = True
+    stackable = True
     positions: Tensor
     scale: Tensor
     eta: Tensor

@@ -14,7 +14,6 @@ class Recurrent(Forecaster):
     With `skip`, the map gives the change from the last value, and starts at zero.
     """
 
-    replayable = True
     layer: ClassVar[Callable[..., nn.Module]]
 
     def __init__(

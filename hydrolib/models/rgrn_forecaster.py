@@ -20,7 +20,6 @@ class RGrNForecaster(Forecaster):
     With `skip` these are changes from the last value. `usual` is each gauge's mean step.
     """
 
-    replayable = True
     usual: Tensor
 
     def __init__(

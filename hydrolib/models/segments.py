@@ -12,7 +12,6 @@ class SegmentModel(nn.Module):
     """Maps standardised drivers (batch, day, feature, node) to one value (batch, day, node)."""
 
     stackable: ClassVar[bool] = True
-    replayable: ClassVar[bool] = True
 
     def __init__(self, hidden: int) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ class STGCN(GraphForecaster):
     This is a compact form of the model: one block, whose temporal convolutions do not overlap.
     """
 
-    stackable = replayable = True
+    stackable = True
     adjacency: Tensor
 
     def __init__(

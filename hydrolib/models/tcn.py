@@ -15,7 +15,7 @@ class TCN(Forecaster):
     each layer is computed with stride 2 on just those steps: the same result for far less work.
     """
 
-    stackable = replayable = True
+    stackable = True
 
     def __init__(self, nodes: int, lookback: int, horizon: int, hidden: int = 64) -> None:
         super().__init__(nodes, lookback, horizon)

@@ -16,7 +16,6 @@ class TGCN(GraphForecaster):
     A gauge thus sees its own flow only blended with its neighbours'; `own_flow` adds it unmixed.
     """
 
-    replayable = True
     adjacency: Tensor
 
     def __init__(
@@ -42,7 +41,7 @@ class TGCN(GraphForecaster):
         series = [history @ self.adjacency, *[history] * self.own_flow, torch.ones_like(history)]
         inputs = torch.stack(series).permute(2, 0, 1, 3).flatten(2)
         update, reset, candidate = self.gates.chunk(3)
-        hidden, minus_one = len(update), inputs.new_full((), -1)
+        hidden, minus_one = len(update), inputs.new_tensor(-1)
         # tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster than its tanh.
         gates = [(rows[:, :hidden], rows[:, hidden:]) for rows in (update, reset, 2 * candidate)]
 

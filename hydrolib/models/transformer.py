@@ -9,8 +9,6 @@ from hydrolib.models.base import Forecaster
 class Transformer(Forecaster):
     """An encoder with one token per step and learned positions, read out at the last step."""
 
-    replayable = True
-
     def __init__(
         self,
         nodes: int,

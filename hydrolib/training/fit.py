@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
 from typing import Protocol
 
 import torch
@@ -11,7 +10,6 @@ from torch.func import functional_call, vmap
 from tqdm import tqdm
 
 from hydrolib.training.member import Member
-from hydrolib.training.replay import Pass, Replayed
 
 
 class Task(Protocol):
@@ -20,7 +18,7 @@ class Task(Protocol):
     def __len__(self) -> int: ...
 
     def batch(self, rows: Tensor) -> tuple[Tensor, ...]:
-        """Some examples, each tensor with one row per example. `rows` may be on any device."""
+        """Some examples, each tensor with one row per example."""
 
     def loss_terms(self, model: nn.Module, *batch: Tensor) -> dict[str, Tensor]:
         """The named terms whose sum is minimised."""
@@ -63,13 +61,9 @@ def _fit_stack(
     stack: list[Member], tasks: Mapping[Member, Task], checkpoint_seconds: float, bar: tqdm
 ) -> None:
     saved = dict.fromkeys(stack, time.perf_counter())
-    passing: list[Member] = []
     while active := [member for member in stack if member.progress.status == "training"]:
         started = time.perf_counter()
-        if active != passing:
-            passing, backpropagate = active, _pass(active, tasks)
-        _seed_step(active[0])
-        terms = backpropagate(torch.stack([member.rows(len(tasks[member])) for member in active]))
+        terms = _pass_stack(active, tasks) if active[1:] else _pass_one(active[0], tasks[active[0]])
         for index, member in enumerate(active):
             if member.update({name: term[index] for name, term in terms.items()}):
                 with torch.no_grad():
@@ -96,20 +90,10 @@ class _Loss(nn.Module):
         return self.task.loss_terms(self.model, *batch)
 
 
-def _pass(members: list[Member], tasks: Mapping[Member, Task]) -> Pass:
-    """What backpropagates (member, batch) rows. Its terms are vectors over the members."""
-    first = members[0]
-    work: Pass = partial(_pass_one, first, tasks[first])
-    if members[1:]:
-        work = partial(_pass_stack, members, tasks)
-    if first.parameters[0].is_cuda and getattr(first.model, "replayable", False):
-        return Replayed(work, [parameter for member in members for parameter in member.parameters])
-    return work
-
-
-def _pass_one(member: Member, task: Task, only: Tensor) -> dict[str, Tensor]:
-    """In pieces, if the model limits `rows_a_pass`."""
-    rows, totals = only[0], dict[str, Tensor]()
+def _pass_one(member: Member, task: Task) -> dict[str, Tensor]:
+    """Backpropagate a member's next batch, in pieces if its model limits `rows_a_pass`."""
+    _seed_step(member)
+    rows, totals = member.rows(len(task)), dict[str, Tensor]()
     for piece in rows.split(getattr(member.model, "rows_a_pass", len(rows))):
         terms, share = task.loss_terms(member.model, *task.batch(piece)), len(piece) / len(rows)
         (share * torch.stack(list(terms.values())).sum()).backward()
@@ -118,11 +102,10 @@ def _pass_one(member: Member, task: Task, only: Tensor) -> dict[str, Tensor]:
     return totals
 
 
-def _pass_stack(
-    members: list[Member], tasks: Mapping[Member, Task], rows: Tensor
-) -> dict[str, Tensor]:
+def _pass_stack(members: list[Member], tasks: Mapping[Member, Task]) -> dict[str, Tensor]:
+    """Backpropagate each member's next batch. The terms are vectors over the members."""
     first, task = members[0], tasks[members[0]]
-    own = [tasks[member].batch(some) for member, some in zip(members, rows, strict=True)]
+    own = [tasks[member].batch(member.rows(len(tasks[member]))) for member in members]
     # Stacking is differentiable, so each member's own parameters receive their gradients.
     states = [member.model.state_dict(keep_vars=True) for member in members]
     stacked = {f"model.{name}": torch.stack([s[name] for s in states]) for name in states[0]}

@@ -59,7 +59,6 @@ class RolloutTask(ForecastTask):
         self.train, self.validation, self.test = (
             torch.from_numpy(origins) for origins in sampling.origins(problem.split)
         )
-        self._train_origins = self.train.to(device)
         time = problem.dataset.indexes["time"]
         angle = torch.Tensor(2 * np.pi * (time.hour + time.minute / 60).to_numpy() / 24)
         self._clock = torch.stack([angle.sin(), angle.cos()]).to(device)
@@ -68,7 +67,7 @@ class RolloutTask(ForecastTask):
         return len(self.train)
 
     def batch(self, rows: Tensor) -> tuple[Tensor, ...]:
-        return self.at(self._train_origins[rows])
+        return self.at(self.train[rows])
 
     def at(self, origins: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The history, targets and clock of the windows at `origins`."""

@@ -91,7 +91,7 @@ def test_a_member_of_a_stack_matches_the_same_model_alone(problem, task, kind, m
 
     stacked, alone, widths = members(), members(), []
     real = fit_module._pass_stack
-    monkeypatch.setattr(fit_module, "_pass_stack", lambda *a: widths.append(len(a[0])) or real(*a))
+    monkeypatch.setattr(fit_module, "_pass_stack", lambda m, t: widths.append(len(m)) or real(m, t))
     fit(stacked, task)
     assert widths[:5] == [3] * 5
     for together, single in zip(stacked, alone, strict=True):
@@ -166,6 +166,16 @@ def test_early_stopping_without_validation_data_is_refused(river):
     problem = Problem(river)
     with pytest.raises(HydrolibError, match="validation period"):
         fit([Member(built(problem), replace(RECIPE, patience=2))], ForecastTask(problem))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_agrees_with_the_cpu(problem):
+    trained = []
+    for device in ("cpu", "cuda"):
+        members = [Member(built(problem, seed=n).to(device), RECIPE, n) for n in range(2)]
+        fit(members, ForecastTask(problem, device))
+        trained.append(members[1].model.cpu())
+    assert_same(*trained, atol=1e-3)
 
 
 def test_the_rate_warms_up_and_then_decays():

@@ -53,7 +53,7 @@ def test_a_run_in_a_stack_matches_the_same_run_alone(heat, tmp_path, monkeypatch
         runs = [replace(chain(heat, n), contrast=0.1**n) for n in range(3)]
     runs[2] = replace(runs[2], labels=Labels(share=0.02, summer=False))
     widths, real = [], fit_module._pass_stack
-    monkeypatch.setattr(fit_module, "_pass_stack", lambda *a: widths.append(len(a[0])) or real(*a))
+    monkeypatch.setattr(fit_module, "_pass_stack", lambda m, t: widths.append(len(m)) or real(m, t))
     stacked = RunStore(tmp_path / "stack", "cpu").fits(runs)
     assert set(widths) == {3}
     for fit in stacked:
