@@ -34,6 +34,6 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.scale book/results/scale.csv
 
 $(READY): pyproject.toml constraints.txt .python-version
-	$(PYTHON) -m venv --clear .venv
+	$(PYTHON) -m venv $(if $(filter .python-version,$?),--clear) .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,lab]"
 	touch $@
